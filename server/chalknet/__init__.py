@@ -1,0 +1,1 @@
+"""Watch the classical neural-network algorithms learn, step by step."""

@@ -1,0 +1,3 @@
+from chalknet.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Steps, edits, rewind and pacing."""

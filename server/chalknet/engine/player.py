@@ -1,0 +1,92 @@
+"""Keeps one session stepping and drawing, as a job of the scheduler."""
+
+import logging
+import math
+from time import perf_counter
+from typing import Protocol
+
+from chalknet.engine.screen import Screen, draw_session
+from chalknet.engine.session import Session
+
+log = logging.getLogger(__name__)
+
+FRAME_SECONDS = 1 / 80
+"""Just faster than a display, so that the pages' acknowledgements set the beat."""
+FLAT_OUT_FRAME_SECONDS = 1 / 36
+HURRY_FRAME_SECONDS = 0.12
+
+
+class Audience(Protocol):
+    """Called on the scheduler's thread."""
+
+    @property
+    def present(self) -> bool:
+        """Whether anyone is connected. If not, the session costs nothing."""
+
+    @property
+    def ready(self) -> bool:
+        """Whether anyone could take a frame now."""
+
+    def show(self, screen: Screen) -> None: ...
+
+    def fault(self, message: str) -> None: ...
+
+
+class Player:
+    def __init__(self, session: Session, audience: Audience, weight: float = 1.0) -> None:
+        self.session = session
+        self.audience = audience
+        self.weight = weight
+        self.detail = 1.0
+        self._stale = True
+        self._next_frame = 0.0
+
+    def refresh(self) -> None:
+        """Draw as soon as someone can look, or when a short jump has landed."""
+        was_stale, self._stale = self._stale, True
+        transport, now = self.session.transport, perf_counter()
+        if not transport.hurrying:
+            self._next_frame = 0.0
+        elif not (was_stale and self._next_frame):
+            settling = any(transport.settling(run) for run in self.session.runs)
+            self._next_frame = now + (FLAT_OUT_FRAME_SECONDS if settling else HURRY_FRAME_SECONDS)
+
+    def due(self) -> float:
+        if not self.audience.present:
+            return math.inf
+        session = self.session
+        frame = self._next_frame if self.audience.ready else math.inf
+        return min(session.transport.due(session.runs, session.run, frame), frame if self._stale else math.inf)
+
+    def turn(self) -> None:
+        try:
+            self._step()
+            if self._stale and self.audience.ready and perf_counter() >= self._next_frame:
+                self._draw()
+        except Exception:
+            log.exception("The %s lab failed", self.session.lab.id)
+            self.session.transport.pause()
+            self._stale = False
+            self.audience.fault("This run hit a fault and has paused. Undo or Reset to go on; your points are safe.")
+
+    def _step(self) -> None:
+        session, transport = self.session, self.session.transport
+        waiting = self._stale and self.audience.ready
+        # A command's own answer goes out before any more steps are taken.
+        if (waiting and not self._next_frame) or transport.due(session.runs, session.run, 0.0) > perf_counter():
+            return
+        was_moving = transport.hurrying, transport.playing
+        self._stale |= transport.work(session.runs, session.run, self._next_frame if waiting else math.inf)
+        if (transport.hurrying, transport.playing) != was_moving:
+            self._next_frame = 0.0
+
+    def _draw(self) -> None:
+        session, transport, began = self.session, self.session.transport, perf_counter()
+        animating = transport.phase(began) < 1 and any(run.lab.animated for run in session.runs)
+        self.audience.show(draw_session(session, self.detail))
+        self._stale = animating
+        if transport.hurrying or (transport.playing and transport.speed is None):
+            # Learning keeps at least two thirds of the time.
+            self._next_frame = began + max(FLAT_OUT_FRAME_SECONDS, 3 * (perf_counter() - began))
+        else:
+            self._next_frame = began + FRAME_SECONDS

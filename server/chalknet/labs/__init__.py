@@ -1,0 +1,1 @@
+"""One file a lab, in a folder per chapter."""

@@ -1,0 +1,82 @@
+"""A picture: panels of marks, the card that explains this step, and the readouts."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+from chalknet.picture.fields import Cells, Field, Tiles
+from chalknet.picture.marks import Arrows, Boundary, Boxes, Edges, Lattice, Lines, Points, Role, Rule, Text
+
+AnyMark = Points | Lines | Arrows | Boundary | Rule | Boxes | Text | Edges | Lattice | Field | Tiles | Cells
+Place = Literal["stage", "below", "side"]
+
+
+@dataclass
+class Axis:
+    name: str
+    low: float
+    high: float
+    _: KW_ONLY
+    log: bool = False
+    ticks: Sequence[tuple[float, str]] | None = None
+    """Positions and their words, in place of round numbers. Empty for none."""
+    whole: bool = False
+    """Ticks only at whole numbers."""
+
+
+@dataclass
+class Panel:
+    """Marks are painted in order. Axes with no name and empty ticks leave the panel bare, for a diagram."""
+
+    id: str
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[AnyMark]
+    _: KW_ONLY
+    z: Axis | None = None
+    """Makes it a 3-D panel that the user can rotate. Fields, tiles, cells, boxes and boundaries are 2-D only."""
+    place: Place = "side"
+    """stage: side by side in the middle. below: a row under those. side: stacked on the right."""
+    width: float = 1.0
+    height: float = 1.0
+    """Shares of the row and of the column. The stage's row counts double."""
+    equal: bool = False
+    """One unit is as long across as up; the page widens a range to fill the panel."""
+    editable: bool = False
+    """Holds the data, so the point tools, panning and zooming work here."""
+    drag: str = ""
+    """The handle that pressing or dragging on the background sends. Its key is 0 at the press, then 1."""
+    note: str = ""
+    """A line under the panel."""
+
+
+@dataclass
+class Card:
+    """What just happened: a sentence, then lines of TeX. Users' own text never goes into a formula."""
+
+    sentence: str
+    formulas: Sequence[str] = ()
+
+
+@dataclass
+class Readout:
+    label: str
+    text: str
+    role: Role = "ink"
+
+
+@dataclass
+class Action:
+    """A button that sends a handle."""
+
+    handle: str
+    label: str
+
+
+@dataclass
+class Picture:
+    panels: Sequence[Panel]
+    card: Card
+    readouts: Sequence[Readout] = ()
+    actions: Sequence[Action] = ()

@@ -1,0 +1,84 @@
+"""Turns a screen into layers of bytes, so that only what changed is sent.
+
+A message is a run of layers, children before parents, and the last is the envelope. A layer is
+  u32 its length, u32 its JSON's length, f64 its key, the JSON, then its arrays;
+little-endian, and every part starts at a multiple of 8 bytes. In the JSON, {"$layer": key} stands
+for another layer, and {"$array": [type, offset], "shape": [...]} for an array. A key is a hash of
+the content, so a layer that a page already holds is never sent again.
+"""
+
+import struct
+from collections.abc import Set
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pydantic_core
+
+from chalknet.engine.descriptions import LabDescription
+from chalknet.engine.screen import RunView, Screen
+from chalknet.picture import Panel
+
+Reference = dict[str, int]
+
+_HEAD = struct.Struct("<IId")
+_TYPES = {"float32": "f32", "int32": "i32", "uint8": "u8"}
+
+
+@dataclass(frozen=True)
+class Frame:
+    layers: dict[int, bytes]
+    root: Reference
+
+    def message(self, held: Set[int], confirmed: int) -> bytes:
+        """For a page that has the layers `held`, and whose requests up to `confirmed` this frame shows."""
+        fresh = [layer for key, layer in self.layers.items() if key not in held]
+        return b"".join([*fresh, _pack({"screen": self.root, "confirmed": confirmed})[1]])
+
+
+def encode(screen: Screen) -> Frame:
+    layers: dict[int, bytes] = {}
+
+    def keep(key: int, packed: bytes) -> Reference:
+        layers[key] = packed
+        return {"$layer": key}
+
+    def layer(part: Any, **children: Any) -> Reference:
+        return keep(*_pack({**vars(part), **children}))
+
+    def panel(part: Panel) -> Reference:
+        return layer(part, marks=[layer(mark) for mark in part.marks])
+
+    def run(part: RunView) -> Reference:
+        picture = part.picture
+        return layer(part, picture=layer(picture, panels=list(map(panel, picture.panels)), card=layer(picture.card)))
+
+    root = layer(screen, lab=keep(*_pack_lab(screen.lab)), setup=layer(screen.setup), runs=list(map(run, screen.runs)))
+    return Frame(layers, root)
+
+
+@cache
+def _pack_lab(description: LabDescription) -> tuple[int, bytes]:
+    return _pack(description)
+
+
+def _pack(value: Any) -> tuple[int, bytes]:
+    arrays: list[bytes] = []
+    offset = 0
+
+    def stow(item: Any) -> Any:
+        nonlocal offset
+        if isinstance(item, np.generic):
+            return item.item()
+        if item.dtype.name not in _TYPES:
+            return item.tolist()
+        reference = {"$array": (_TYPES[item.dtype.name], offset), "shape": item.shape}
+        arrays.append(item.tobytes() + bytes(-item.nbytes % 8))
+        offset += len(arrays[-1])
+        return reference
+
+    text = pydantic_core.to_json(value, fallback=stow, inf_nan_mode="null")
+    body = b"".join([text, b" " * (-len(text) % 8), *arrays])
+    key = hash(body) % 2**52
+    return key, _HEAD.pack(_HEAD.size + len(body), len(body) - offset, key) + body
