@@ -1,0 +1,178 @@
+"""Eight numbers that a kernel adds, multiplies or divides at once.
+
+A layer of eight units is too short a loop for the compiler to vectorize by itself. With `Lanes` it is
+one value, which LLVM maps onto whatever vector registers the processor has. Only kernels can use these.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from chalknet.arrays import Floats
+from chalknet.learners.kernel import inline_kernel
+
+LANES = 8
+Lanes = Any
+
+_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(64), LANES)
+_PLACES = ir.Constant(_INTEGERS, list(range(LANES)))
+_ROUNDER = 1.5 * 2.0**52
+"""Adding this rounds to a whole number, and leaves that number in the lowest bits."""
+_LOG_2 = math.log(2)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    """What numba calls such a value."""
+
+
+_LANES = _LanesType("Lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES))
+
+
+def aligned_zeros(count: int) -> Floats:
+    """Zeros that start on a cache line, so that no group of lanes straddles two."""
+    spare = np.zeros(count + LANES)
+    skipped = -spare.ctypes.data // spare.itemsize % LANES
+    return spare[skipped : skipped + count]
+
+
+def _repeated(builder: Any, value: Any) -> Any:
+    if isinstance(value.type, ir.VectorType):
+        return value
+    one = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _operation(symbol: Callable[..., Any], build: Callable[..., Any]) -> None:
+    """Gives `symbol` its meaning between lanes, and between lanes and a float."""
+    pairs = [(_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES)]
+    type_callable(symbol)(lambda _context: lambda left, right: _LANES if (left, right) in pairs else None)
+    for pair in pairs:
+        lower_builtin(symbol, *pair)(
+            lambda _, builder, __, args: build(builder, *(_repeated(builder, a) for a in args))
+        )
+
+
+def at_least(lanes: Lanes, low: Lanes) -> Lanes:
+    """The larger of the two, lane by lane."""
+
+
+def at_most(lanes: Lanes, high: Lanes) -> Lanes:
+    """The smaller of the two, lane by lane."""
+
+
+def exceeds(lanes: Lanes, level: Lanes) -> Lanes:
+    """1 in each lane that is above `level`, and 0 in the others."""
+
+
+_operation(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_operation(operator.iadd, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_operation(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
+_operation(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
+_operation(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+_operation(at_least, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_operation(at_most, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_operation(exceeds, lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _DOUBLES))
+
+
+def _instruction(result: Any, *takes: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Turns a function that builds LLVM instructions into one that kernels call. An array arrives as its address."""
+
+    def declare(build: Callable[..., Any]) -> Callable[..., Any]:
+        def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            values = [
+                context.make_array(kind)(context, builder, arg).data if kind == _ARRAY else arg
+                for kind, arg in zip(takes, args, strict=True)
+            ]
+            return build(builder, *values) or context.get_dummy_value()
+
+        typed = (result(*takes), generate)
+        return intrinsic([lambda _, a: typed, lambda _, a, b: typed, lambda _, a, b, c: typed][len(takes) - 1])
+
+    return declare
+
+
+_ARRAY, _INDEX, _FLOAT = types.float64[::1], types.int64, types.float64
+
+
+@_instruction(_LANES, _FLOAT)
+def every(builder: Any, value: Any) -> Any:
+    """`value` in every lane."""
+    return _repeated(builder, value)
+
+
+@_instruction(_LANES, _ARRAY, _INDEX)
+def load(builder: Any, array: Any, at: Any) -> Any:
+    """array[at : at + LANES]"""
+    return builder.load(builder.bitcast(builder.gep(array, [at]), _DOUBLES.as_pointer()), align=8)
+
+
+@_instruction(_LANES, _ARRAY, _INDEX)
+def load_one(builder: Any, array: Any, at: Any) -> Any:
+    """array[at] in every lane."""
+    return _repeated(builder, builder.load(builder.gep(array, [at])))
+
+
+@_instruction(types.none, _ARRAY, _INDEX, _LANES)
+def store(builder: Any, array: Any, at: Any, lanes: Any) -> None:
+    """array[at : at + LANES] = lanes"""
+    builder.store(lanes, builder.bitcast(builder.gep(array, [at]), _DOUBLES.as_pointer()), align=8)
+
+
+@_instruction(_LANES, _LANES, _INDEX)
+def first(builder: Any, lanes: Any, count: Any) -> Any:
+    """The first `count` lanes, then zeros."""
+    return builder.select(builder.icmp_signed("<", _PLACES, _repeated(builder, count)), lanes, _DOUBLES(None))
+
+
+@_instruction(_LANES, _LANES, _INDEX, _FLOAT)
+def with_lane(builder: Any, lanes: Any, place: Any, value: Any) -> Any:
+    """`lanes` with `value` at `place`."""
+    chosen = builder.icmp_signed("==", _PLACES, _repeated(builder, place))
+    return builder.select(chosen, _repeated(builder, value), lanes)
+
+
+@_instruction(_FLOAT, _LANES)
+def total(builder: Any, lanes: Any) -> Any:
+    """The sum of the lanes, by halves."""
+    for half in (4, 2, 1):
+        upper = ir.VectorType(ir.IntType(32), LANES)([place ^ half for place in range(LANES)])
+        lanes = builder.fadd(lanes, builder.shuffle_vector(lanes, lanes, upper))
+    return builder.extract_element(lanes, ir.IntType(32)(0))
+
+
+@_instruction(_LANES, _LANES)
+def root(builder: Any, lanes: Any) -> Any:
+    """Square roots."""
+    kind = ir.FunctionType(_DOUBLES, [_DOUBLES])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f64"), [lanes])
+
+
+@_instruction(_LANES, _LANES)
+def _power_of_two(builder: Any, rounded: Any) -> Any:
+    """2ᵏ from k + _ROUNDER, by writing k into the exponent's bits."""
+    exponent = builder.add(builder.bitcast(rounded, _INTEGERS), _INTEGERS([1023] * LANES))
+    return builder.bitcast(builder.shl(exponent, _INTEGERS([52] * LANES)), _DOUBLES)
+
+
+@inline_kernel
+def exponential(x: Lanes) -> tuple[Lanes, Lanes]:
+    """eˣ as a numerator and a denominator, right to 14 digits for |x| ≤ 60 and held at that beyond.
+
+    With x = k ln 2 + r, eˣ = 2ᵏ eʳ, and eʳ is its Padé approximant of degree 5.
+    """
+    held = at_most(at_least(x, -60.0), 60.0)
+    rounded = held * (1 / _LOG_2) + _ROUNDER
+    r = held - (rounded - _ROUNDER) * _LOG_2
+    square = r * r
+    even = 1.0 + square * (1 / 9 + square * (1 / 1008))
+    odd = 0.5 + square * (1 / 72 + square * (1 / 30240))
+    return _power_of_two(rounded) * (even + r * odd), even - r * odd
