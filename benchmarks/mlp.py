@@ -41,7 +41,7 @@ def batches(x: np.ndarray, d: np.ndarray, hidden: tuple[int, ...], batch: int, p
     peer = MLPClassifier(
         hidden, "tanh", solver="sgd", alpha=0, batch_size=batch, learning_rate_init=STEP_SIZE, momentum=0,
         shuffle=False, warm_start=True, max_iter=passes, n_iter_no_change=10**9,
-    ).partial_fit(x[:batch], d[:batch], classes=np.unique(d))  # fmt: skip
+    ).partial_fit(x, d, classes=np.unique(d))  # fmt: skip
     start = Mlp(params, x, d, classify=True)
 
     def ours() -> Mlp:

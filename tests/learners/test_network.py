@@ -124,7 +124,7 @@ def test_decay_on_a_linear_unit_equals_ridge():
 def test_cut_weights_stay_at_zero_and_l1_zeroes_a_useless_one():
     x = np.random.default_rng(0).standard_normal((200, 3))
     learner = Mlp(MlpParams(hidden=(), batch_size=200, step_size=0.2, l1=0.2), x, x[:, 0] + x[:, 1])
-    learner.state.kept[0] = False
+    learner.state.kept[0], learner.state.weights[0] = False, 0
     learner.advance(200)
     assert (learner.state.weights[:3] != 0).tolist() == [False, True, False]
 

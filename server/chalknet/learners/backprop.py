@@ -19,11 +19,12 @@ from chalknet.learners.lanes import (
     at_least,
     every,
     exceeds,
-    exponential,
+    column,
     first,
     load,
     load_one,
     store,
+    tanh,
     total,
     with_lane,
 )
@@ -38,9 +39,10 @@ The rows are the inputs, each layer, and lastly the place of the output layer's 
 
 @inline_kernel
 def _activate(kind: int, s: Lanes) -> Lanes:
-    if kind == TANH or kind == LOGISTIC:  # noqa: SIM109  (a tuple compiles to a slow loop)
-        top, bottom = exponential(s + s if kind == TANH else s)
-        return (top - bottom if kind == TANH else top) / (top + bottom)
+    if kind == TANH:
+        return tanh(s, 1.0)
+    if kind == LOGISTIC:
+        return 0.5 + 0.5 * tanh(s, 0.5)
     return at_least(s, 0.0) if kind == RELU else s
 
 
@@ -115,19 +117,21 @@ def backward(plan: Ints, w: Floats, y: Floats, delta: Floats, rows: int, stride:
             squares += own * own
     for layer in range(last - 1, 0, -1):
         units, kind, weights = plan[layer, UNITS], plan[layer, KIND], plan[layer + 1, WEIGHTS]
-        groups_above = plan[layer + 1, GROUPS]
+        units_above, groups_above = plan[layer + 1, UNITS], plan[layer + 1, GROUPS]
         for row in range(rows):
             above = row * stride + plan[layer + 1, PLACE]
             for group in range(plan[layer, GROUPS]):
-                sums, lane = every(0.0), 0
-                while lane < LANES and LANES * group + lane < units:
-                    i = LANES * group + lane
-                    s, j = load(w, weights + LANES * i) * load(delta, above), 1
-                    while j < groups_above:
-                        s += load(w, weights + LANES * (j * (units + 1) + i)) * load(delta, above + LANES * j)
-                        j += 1
-                    sums = with_lane(sums, lane, total(s))
-                    lane += 1
+                sums, outgoing, left = every(0.0), weights + LANES * LANES * group, units - LANES * group
+                if units_above <= LANES // 2:
+                    # The same sums for eight units at once, which is sooner done when there are few terms.
+                    for j in range(units_above):
+                        sums += first(column(w, outgoing + j), left) * load_one(delta, above + j)
+                else:
+                    for lane in range(left if left < LANES else LANES):
+                        s = every(0.0)
+                        for j in range(groups_above):
+                            s += load(w, outgoing + LANES * (j * (units + 1) + lane)) * load(delta, above + LANES * j)
+                        sums = with_lane(sums, lane, total(s))
                 at = row * stride + plan[layer, PLACE] + LANES * group
                 own = sums * _slope(kind, load(y, at))
                 store(delta, at, own)

@@ -133,6 +133,16 @@ def first(builder: Any, lanes: Any, count: Any) -> Any:
     return builder.select(builder.icmp_signed("<", _PLACES, _repeated(builder, count)), lanes, _DOUBLES(None))
 
 
+@_instruction(_LANES, _ARRAY, _INDEX)
+def column(builder: Any, array: Any, at: Any) -> Any:
+    """array[at : at + LANES² : LANES]"""
+    lanes = _DOUBLES(None)
+    for place in range(LANES):
+        value = builder.load(builder.gep(array, [builder.add(at, at.type(LANES * place))]))
+        lanes = builder.insert_element(lanes, value, ir.IntType(32)(place))
+    return lanes
+
+
 @_instruction(_LANES, _LANES, _INDEX, _FLOAT)
 def with_lane(builder: Any, lanes: Any, place: Any, value: Any) -> Any:
     """`lanes` with `value` at `place`."""
@@ -164,15 +174,16 @@ def _power_of_two(builder: Any, rounded: Any) -> Any:
 
 
 @inline_kernel
-def exponential(x: Lanes) -> tuple[Lanes, Lanes]:
-    """eˣ as a numerator and a denominator, right to 14 digits for |x| ≤ 60 and held at that beyond.
+def tanh(x: Lanes, gain: float) -> Lanes:
+    """tanh(gain · x) to within 2 × 10⁻¹⁵, with a single division.
 
-    With x = k ln 2 + r, eˣ = 2ᵏ eʳ, and eʳ is its Padé approximant of degree 5.
+    Write 2 gain · x = k ln 2 + r. Then tanh is (2ᵏ eʳ − 1) / (2ᵏ eʳ + 1), and Padé's approximant
+    of degree 5 gives eʳ as (even + odd) / (even − odd).
     """
-    held = at_most(at_least(x, -60.0), 60.0)
-    rounded = held * (1 / _LOG_2) + _ROUNDER
-    r = held - (rounded - _ROUNDER) * _LOG_2
-    square = r * r
+    held = at_most(at_least(x, -20 / gain), 20 / gain)
+    rounded = held * (2 * gain / _LOG_2) + _ROUNDER
+    r = held * (2 * gain) - (rounded - _ROUNDER) * _LOG_2
+    square, power = r * r, _power_of_two(rounded)
     even = 1.0 + square * (1 / 9 + square * (1 / 1008))
-    odd = 0.5 + square * (1 / 72 + square * (1 / 30240))
-    return _power_of_two(rounded) * (even + r * odd), even - r * odd
+    odd = r * 0.5 + (r * square) * (1 / 72 + square * (1 / 30240))
+    return ((power - 1.0) * even + (power + 1.0) * odd) / ((power + 1.0) * even + (power - 1.0) * odd)

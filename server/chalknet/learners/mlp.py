@@ -5,7 +5,7 @@ With g the batch's mean of y_i δ_j, less λ₂ w for every weight but the biase
     v ← β v + μ g,    w ← w + v,
 
 and then an L1 penalty moves each weight μ λ₁ toward zero, but not past it. Adam (Kingma and Ba, 2015) instead
-divides a running mean of g by the root of a running mean of g². Weights that are not `kept` stay at zero.
+divides a running mean of g by the root of a running mean of g². Only the weights that are `kept` move.
 
 >>> corners = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
 >>> learner = Mlp(MlpParams(hidden=(4,), step_size=0.2), corners, ["no", "yes", "yes", "no"], classify=True)
@@ -25,7 +25,7 @@ from pydantic import Field
 
 from chalknet.arrays import Flags, Floats, Ints
 from chalknet.learners.backprop import GROUPS, PLACE, UNITS, WEIGHTS, add_products, backward, forward
-from chalknet.learners.kernel import inline_kernel, kernel
+from chalknet.learners.kernel import kernel
 from chalknet.learners.lanes import LANES, aligned_zeros, at_least, at_most, every, load, root, store, total
 from chalknet.learners.learner import Classifier, Learner, State
 from chalknet.learners.network import Activation, Loss, Network, Output, shared_network
@@ -80,7 +80,7 @@ class MlpState(State):
     weights: Floats
     """Flat, biases included; `Network.layers` gives the matrices."""
     kept: Flags
-    """False for a weight that has been cut."""
+    """False holds a weight where it is: at zero, if it has been cut."""
     velocity: Floats
     squares: Floats
     """Adam's running mean of g²."""
@@ -287,7 +287,7 @@ def _learn(
     return step, sample, diverged
 
 
-@inline_kernel
+@kernel
 def _fed(y: Floats, rows: int, stride: int, outputs: int) -> float:
     """Σy² over all that feeds a weight, with 1 for the biases."""
     squares = every(0.0)
@@ -331,7 +331,8 @@ def _update(
                         weights += mean
                     store(v, at, mean)
                     shrink = penalized * step_size * l1
-                    weights = load(kept, at) * (weights - at_most(at_least(weights, -shrink), shrink))
+                    weights = weights - at_most(at_least(weights, -shrink), shrink)
+                    weights = load(kept, at) * weights + (1.0 - load(kept, at)) * load(w, at)
                 store(w, at, weights)
                 store(g, at, every(0.0))
                 size += weights * weights

@@ -187,7 +187,8 @@ class Network:
         return slots
 
     def packed(self, w: NDArray[Any]) -> Floats:
-        padded = aligned_zeros(int(self.plan[-1, backprop.WEIGHTS]))
+        """With room at the end, because a column of the last layer is read eight rows at a time."""
+        padded = aligned_zeros(int(self.plan[-1, backprop.WEIGHTS]) + LANES * LANES)
         padded[self.slots] = w
         return padded
 
