@@ -169,7 +169,7 @@ class NetworkLearner(Classifier[P, S]):
             network.plan, network.stride, network.blame, self.features, self.targets, w, before, aligned_zeros(len(w)),
             v, squares, kept, y, delta, state.shown, params.step_size, params.momentum, params.decay, params.l1,
             params.input_noise, adam, plain, CYCLIC if 1 < batch == len(self.x) else ORDERS[params.order], self.seed,
-            state.seen, state.age, batch, self._target_size, count,
+            state.seen, state.age, batch, self.target_size, count,
         )  # fmt: skip
         state.weights, state.before = w[network.slots], before[network.slots]
         if not plain:
@@ -181,7 +181,7 @@ class NetworkLearner(Classifier[P, S]):
         return taken
 
     @cached_property
-    def _target_size(self) -> float:
+    def target_size(self) -> float:
         return float(np.abs(self.targets).max(initial=1.0))
 
     def scores(self, x: ArrayLike) -> Floats:
@@ -224,7 +224,7 @@ class NetworkLearner(Classifier[P, S]):
         reach = 1 + float(np.square(self.features[:2_000]).sum(axis=1).mean())
         safe = min(params.step_size / 10, 0.03, 0.5 / reach) * (1 - params.momentum)
         cause = "the inputs are too large for this step size" if reach > 1e3 else "the step size is too large"
-        return f"Diverged: {cause}, so the weights blew up. Go back, and try a step size of {safe or 0.01:.1g}."
+        return f"Diverged: {cause}, so the weights blew up. Try a step size of {safe or 0.01:.1g}."
 
     def indices_fit(self, state: S) -> bool:
         return -1 <= state.sample < len(self.x)
