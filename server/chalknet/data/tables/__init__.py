@@ -1,0 +1,1 @@
+"""Users' tables: from bytes to rows (`text`, `workbook`), to columns (`table`), to a data set (`choice`)."""
