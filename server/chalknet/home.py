@@ -7,7 +7,9 @@ import platformdirs
 
 
 def cache_folder() -> Path:
-    """For what can be made again, such as compiled kernels."""
+    """For what can be made again, such as compiled kernels. CHALKNET_CACHE moves this alone."""
+    if cache := os.environ.get("CHALKNET_CACHE"):
+        return Path(cache)
     home = os.environ.get("CHALKNET_HOME")
     return Path(home) / "cache" if home else platformdirs.user_cache_path("chalknet")
 

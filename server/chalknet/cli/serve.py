@@ -1,5 +1,6 @@
 """`chalknet` with no command: serve the labs, and open the browser."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -54,7 +55,7 @@ def serve(port: int, no_browser: bool) -> None:
         timeout_graceful_shutdown=2,
     )
     with ExitStack() as stack:
-        if not warm_marker().exists() and warm_marker().parent.is_dir():
+        if os.environ.get("CHALKNET_WARM") != "0" and not warm_marker().exists() and warm_marker().parent.is_dir():
             # It ends by itself when its input closes, even if the server is killed.
             command = [sys.executable, "-m", "chalknet.engine.warm", "--background"]
             stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL))

@@ -23,6 +23,13 @@ class Press(Message):
     type: Literal["play", "pause", "step", "back", "event"]
 
 
+class Advance(Message):
+    """Takes this many steps flat out, then pauses."""
+
+    type: Literal["advance"] = "advance"
+    steps: StepNumber
+
+
 class Seek(Message):
     type: Literal["seek"] = "seek"
     step: StepNumber
@@ -93,8 +100,16 @@ class Ghost(Message):
     type: Literal["pin", "unpin"]
 
 
+class PlotRuns(Message):
+    """What the curves of compared runs show."""
+
+    type: Literal["plot"] = "plot"
+    metric: Word | None = None
+    timed: bool = False
+
+
 Command = Annotated[
-    Edit | Press | Seek | SetSpeed | Look | Revise | Reset | UsePreset | OpenLab | TryExperiment | AddRun
-    | ChooseRun | Ghost,
+    Edit | Press | Advance | Seek | SetSpeed | Look | Revise | Reset | UsePreset | OpenLab | TryExperiment | AddRun
+    | ChooseRun | Ghost | PlotRuns,
     Field(discriminator="type"),
 ]  # fmt: skip

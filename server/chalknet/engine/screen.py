@@ -1,17 +1,16 @@
 """Draws a session: everything that one frame shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from time import perf_counter
 
-import numpy as np
-
-from chalknet.arrays import Floats
+from chalknet.engine.comparison import RUN_ROLES, overlay, run_labels, shared_metrics, with_ghost
 from chalknet.engine.descriptions import LabDescription, Setup, describe_lab, describe_setup
 from chalknet.engine.session import Session
 from chalknet.engine.timeline import Timeline
 from chalknet.labs.view import View, Window
 from chalknet.learners.learner import Status
-from chalknet.picture import Picture
+from chalknet.picture import Panel, Picture, Role
 
 _MOST_EDIT_TICKS = 60
 
@@ -33,8 +32,17 @@ class TransportView:
 @dataclass(frozen=True)
 class RunView:
     label: str
+    role: Role
     status: Status
     picture: Picture
+
+
+@dataclass(frozen=True)
+class Comparing:
+    pinned: bool
+    metrics: list[str]
+    metric: str | None
+    timed: bool
 
 
 @dataclass(frozen=True)
@@ -44,36 +52,63 @@ class Screen:
     transport: TransportView
     runs: list[RunView]
     focus: int
+    window: Window | None
+    overlay: Panel | None
+    comparing: Comparing
 
 
 def draw_session(session: Session, detail: float = 1.0) -> Screen:
-    transport = session.transport
+    transport, runs, ghost = session.transport, session.runs, session.ghost
     exact = not (transport.playing or transport.hurrying)
     phase = transport.phase(perf_counter())
-    runs = [
-        RunView(run.lab.title, run.lab.status, draw_run(run, session.window, phase, detail, exact=exact))
-        for run in session.runs
+    pictures = [draw_run(run, session.window, phase, detail, exact=exact) for run in runs]
+    if ghost:
+        pinned = _stage_of(_draw_ghost(ghost, session.window))
+        pictures = [_replace_stage(picture, with_ghost(_stage_of(picture), pinned)) for picture in pictures]
+    labels = run_labels([run.lab for run in runs])
+    views = [
+        RunView(labels[index], RUN_ROLES[index], run.lab.status, _fitted(pictures[index], index, session))
+        for index, run in enumerate(runs)
     ]
-    setup = describe_setup(session.lab, session.experiment)
-    return Screen(describe_lab(type(session.lab)), setup, _transport(session), runs, session.focus)
+    metrics = shared_metrics([*runs, ghost] if ghost else runs)
+    return Screen(
+        describe_lab(type(session.lab)),
+        describe_setup(session.lab, session.experiment),
+        _transport(session),
+        views,
+        session.focus,
+        session.window,
+        overlay(runs, ghost, session.plot.metric, timed=session.plot.timed),
+        Comparing(ghost is not None, metrics, session.plot.metric, session.plot.timed),
+    )
 
 
 def draw_run(
-    run: Timeline,
-    window: Window | None = None,
-    phase: float = 1.0,
-    detail: float = 1.0,
-    *,
-    exact: bool = True,
+    run: Timeline, window: Window | None = None, phase: float = 1.0, detail: float = 1.0, *, exact: bool = True
 ) -> Picture:
     metrics = run.metrics(exact=exact or not run.can_advance)
-    past = run.history.before(run.step)
+    return run.lab.draw(View(run.step, metrics, run.curve, window, phase if run.lab.animated else 1.0, detail))
 
-    def curve(name: str) -> Floats:
-        recorded = past.curve(name)
-        return np.vstack([recorded, [run.step, metrics[name]]]) if name in metrics else recorded
 
-    return run.lab.draw(View(run.step, metrics, curve, window, phase if run.lab.animated else 1.0, detail))
+@lru_cache(maxsize=8)
+def _draw_ghost(ghost: Timeline, window: Window | None) -> Picture:
+    return draw_run(ghost, window)
+
+
+def _stage_of(picture: Picture) -> Panel:
+    return next(panel for panel in picture.panels if panel.place == "stage")
+
+
+def _replace_stage(picture: Picture, stage: Panel) -> Picture:
+    return replace(picture, panels=[stage if panel.id == stage.id else panel for panel in picture.panels])
+
+
+def _fitted(picture: Picture, index: int, session: Session) -> Picture:
+    """Side by side there is room for each run's stage, and for the focused run's small panels."""
+    if len(session.runs) == 1:
+        return picture
+    side = [panel for panel in picture.panels if panel.place == "side" and index == session.focus]
+    return replace(picture, panels=[_stage_of(picture), *side])
 
 
 def _transport(session: Session) -> TransportView:

@@ -8,11 +8,13 @@ from chalknet.engine import setups
 from chalknet.engine.commands import (
     MOST_RUNS,
     AddRun,
+    Advance,
     ChooseRun,
     Command,
     Ghost,
     Look,
     OpenLab,
+    PlotRuns,
     Press,
     Reset,
     Revise,
@@ -42,6 +44,7 @@ class Session:
         self.transport = Transport(lab.speed)
         self.window: Window | None = None
         self.ghost: Timeline | None = None
+        self.plot = PlotRuns()
         self.undos = UndoStack()
         self._gesture: str | None = None
 
@@ -72,6 +75,8 @@ class Session:
                 self._set(command.values, gesture)
             case Press():
                 self._press(command)
+            case Advance():
+                self.transport.advance(self.runs, command.steps)
             case Seek():
                 self.transport.seek(self.runs, command.step)
             case SetSpeed():
@@ -96,6 +101,8 @@ class Session:
                 self._choose(command)
             case Ghost():
                 self.ghost = Timeline(self.run.branch().lightened()) if command.type == "pin" else None
+            case PlotRuns():
+                self.plot = command
             case _:
                 assert_never(command)
 
@@ -167,7 +174,7 @@ class Session:
         if lab_type is type(self.lab):
             return
         self._start_alone(setups.moved_to(self.lab, lab_type), lab_type.speed)
-        self.ghost = self.window = None
+        self.window = None
 
     def _try(self, index: int) -> None:
         if index >= len(self.lab.experiments):

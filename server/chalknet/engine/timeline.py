@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any, Self
 
+import numpy as np
+
+from chalknet.arrays import Floats
 from chalknet.engine.checkpoints import Checkpoint, thinned
 from chalknet.engine.history import History
 from chalknet.errors import InputError
@@ -138,6 +141,14 @@ class Timeline:
         if self.step > self.history.last_step * 1.004:
             self.history = self.history.adding(self.step, self.seconds, metrics)
         return metrics
+
+    def curve(self, name: str, *, timed: bool = False) -> Floats:
+        """Rows of (step, value), or (seconds, value), up to the latest measurement."""
+        recorded = self.history.before(self.step).curve(name, timed=timed)
+        latest = self._measured[2] if self._measured else {}
+        if name not in latest:
+            return recorded
+        return np.vstack([recorded, [self.seconds if timed else self.step, latest[name]]])
 
     def _call(self, most: int) -> None:
         """One call into the learner, sized to last about CALL_SECONDS."""

@@ -45,10 +45,13 @@ class Transport:
     def halt(self) -> None:
         self._goals, self._events_seen, self._animation = {}, None, (0.0, 1.0)
 
-    def step(self, runs: Sequence[Timeline]) -> None:
-        goals = {run: self._goals.get(run, run.step) + 1 for run in runs}
+    def advance(self, runs: Sequence[Timeline], steps: int) -> None:
+        goals = {run: self._goals.get(run, run.step) + steps for run in runs}
         self.pause()
         self._goals = goals
+
+    def step(self, runs: Sequence[Timeline]) -> None:
+        self.advance(runs, 1)
         self._animation = (perf_counter(), SINGLE_STEP_SECONDS)
 
     def back(self, runs: Sequence[Timeline]) -> None:

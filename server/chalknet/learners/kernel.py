@@ -20,7 +20,7 @@ _digests: dict[str, str] = {}
 
 def kernel(function: Function) -> Function:
     """Compile `function`, with arithmetic in exactly the order written. It runs without the GIL."""
-    return _compile(function)
+    return _compile(function, fastmath=False)
 
 
 def vector_kernel(function: Function) -> Function:
@@ -31,6 +31,16 @@ def vector_kernel(function: Function) -> Function:
 def inline_kernel(function: Function) -> Function:
     """A kernel that is pasted into its callers, so that passing arrays to it costs nothing."""
     return _compile(function, inline="always")
+
+
+def lean_kernel(function: Function) -> Function:
+    """Like `kernel`, but it counts no references to arrays, so rows and calls are free. It cannot allocate."""
+    return _compile(function, fastmath=False, _nrt=False)
+
+
+def nested_kernel(function: Function) -> Function:
+    """A kernel that is compiled once, and whose machine code is then merged into each kernel that calls it."""
+    return _compile(function, forceinline=True)
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -64,6 +64,8 @@ class Field(Shaded):
     dashed: bool = False
     smooth: bool = True
     """False shows each cell as a sharp square, as for an image or a matrix."""
+    filled: bool = True
+    """False leaves only the contours."""
     kind: Literal["field"] = "field"
 
     def __post_init__(self) -> None:

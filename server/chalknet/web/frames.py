@@ -54,7 +54,15 @@ def encode(screen: Screen) -> Frame:
         picture = part.picture
         return layer(part, picture=layer(picture, panels=list(map(panel, picture.panels)), card=layer(picture.card)))
 
-    root = layer(screen, lab=keep(*_pack_lab(screen.lab)), setup=layer(screen.setup), runs=list(map(run, screen.runs)))
+    overlay = screen.overlay and panel(screen.overlay)
+    root = layer(
+        screen,
+        lab=keep(*_pack_lab(screen.lab)),
+        setup=layer(screen.setup),
+        overlay=overlay,
+        comparing=layer(screen.comparing),
+        runs=list(map(run, screen.runs)),
+    )
     return Frame(layers, root)
 
 

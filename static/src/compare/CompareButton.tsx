@@ -1,0 +1,3 @@
+export function CompareButton() {
+  return null;
+}

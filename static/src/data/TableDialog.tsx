@@ -1,0 +1,3 @@
+export function TableDialog() {
+  return null;
+}

@@ -1,0 +1,9 @@
+/** What a link asks the page to hide or lock. It tidies an exercise; it is not a guard. */
+const query = new URLSearchParams(location.search);
+const listed = (name: string) => new Set(query.get(name)?.split(",") ?? []);
+
+export const embedded = query.has("embed");
+/** Parts of the page (data, settings, experiments, tools, card, transport), or settings by name. */
+export const hidden = listed("hide");
+/** data, settings, or settings by name. */
+export const locked = listed("lock");

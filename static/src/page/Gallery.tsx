@@ -1,0 +1,63 @@
+import { useSignal } from "@preact/signals";
+import { byChapter, catalog } from "../api";
+import { dark, toggleDark } from "../paint/theme";
+import { Brand } from "./Header";
+import { IconButton } from "./Icon";
+import { Notice } from "./Notices";
+
+export function Gallery() {
+  const query = useSignal("");
+  const words = query.value.toLowerCase().split(/\s+/);
+  const found = catalog.value.filter(({ id, title, chapter, summary }) =>
+    words.every((word) => `${id} ${title} ${chapter} ${summary}`.toLowerCase().includes(word)),
+  );
+  return (
+    <div class="gallery">
+      <header class="bar">
+        <Brand />
+        <nav aria-label="Actions">
+          <IconButton icon="theme" label="Dark or light" class="quiet" onClick={toggleDark} />
+        </nav>
+      </header>
+      <main>
+        <div class="welcome">
+          <div>
+            <h1>Watch neural networks learn</h1>
+            <p>Pick a lab, click to add points, and press Play. Every step can be slowed, explained and rewound.</p>
+          </div>
+          <input
+            type="search"
+            aria-label="Search the labs"
+            placeholder={`Search ${catalog.value.length} labs`}
+            value={query}
+            onInput={({ currentTarget }) => (query.value = currentTarget.value)}
+            onKeyDown={({ key }) => key === "Enter" && found.length && location.assign(`labs/${found[0].id}`)}
+          />
+        </div>
+        <div class="chapters">
+          {byChapter(found).map(([chapter, labs]) => (
+            <section key={chapter} style={{ "--labs": labs.length }}>
+              <h2>{chapter}</h2>
+              <ul>
+                {labs.map(({ id, title, summary }) => (
+                  <li key={id}>
+                    <a class="card" href={`labs/${id}`}>
+                      <div
+                        class="thumbnail"
+                        style={{ backgroundImage: `url(static/thumbnails/${id}${dark.value ? "-dark" : ""}.webp)` }}
+                      />
+                      <h3>{title}</h3>
+                      <p>{summary}</p>
+                    </a>
+                  </li>
+                ))}
+              </ul>
+            </section>
+          ))}
+        </div>
+        {query.value && !found.length && <p role="status">No lab matches “{query}”.</p>}
+      </main>
+      <Notice />
+    </div>
+  );
+}

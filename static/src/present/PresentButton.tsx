@@ -1,0 +1,3 @@
+export function PresentButton() {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function RoomLayer() {
+  return null;
+}

@@ -1,0 +1,28 @@
+import { computed, signal } from "@preact/signals";
+import { hidden, locked } from "../options";
+import { type Camera, HOME } from "../paint/projection";
+import { setup } from "../store";
+
+export type Tool = "add" | "spray" | "move" | "erase";
+
+export const pointsLocked = locked.has("data") || hidden.has("tools");
+export const tool = signal<Tool>(pointsLocked ? "move" : "add");
+export const chosenBrush = signal(1);
+
+/** The class that a click adds, kept in range as the data changes. */
+export const brush = computed(() => {
+  const { brushes, spare_brush } = setup.value.data;
+  return Math.max(0, Math.min(chosenBrush.value, brushes.length - (spare_brush ? 0 : 1)));
+});
+
+export function chooseTool(name: Tool) {
+  if (!pointsLocked) tool.value = name;
+}
+
+export function chooseBrush(index: number) {
+  chosenBrush.value = index;
+  if (tool.value !== "spray") chooseTool("add");
+}
+
+/** One camera for every panel that holds the data, so that compared runs pan and zoom together. */
+export const stageCamera = signal<Camera>(HOME);
