@@ -13,6 +13,7 @@ from chalknet.engine.session import Session
 from chalknet.engine.warm import is_prepared, prepare
 from chalknet.labs.catalog import find_lab
 from chalknet.labs.lab import AnyLab
+from chalknet.rooms.polls import Question
 
 T = TypeVar("T")
 
@@ -84,6 +85,15 @@ class Room:
                 self.player.refresh()
 
         return await self.read(changing)
+
+    async def ask(self, question: Question) -> None:
+        """Puts `question` to the class, if there is one."""
+
+    async def reveal(self) -> None:
+        """Shows the class its answers."""
+
+    async def close_question(self) -> None:
+        """Takes the question off every screen."""
 
     async def command(self, watcher: Watcher, number: int, command: Command, gesture: str | None) -> None:
         """A page numbers its commands, so that one sent again after a lost connection is not done twice."""
