@@ -12,7 +12,7 @@ each group of units, its weights from each input and then its biases. `Network` 
 import math
 
 from chalknet.arrays import Floats, Ints
-from chalknet.learners.kernel import inline_kernel, kernel
+from chalknet.learners.kernel import inline_kernel, nested_kernel
 from chalknet.learners.lanes import (
     LANES,
     Lanes,
@@ -56,7 +56,7 @@ def _slope(kind: int, y: Lanes) -> Lanes:
     return exceeds(y, 0.0) if kind == RELU else every(1.0)
 
 
-@kernel
+@nested_kernel
 def forward(plan: Ints, w: Floats, y: Floats, rows: int, stride: int) -> None:
     """Fills each row of `y` from the inputs at its start."""
     last = len(plan) - 2
@@ -98,7 +98,7 @@ def _softmax(y: Floats, start: int, count: int) -> None:
         y[k] /= whole
 
 
-@kernel
+@nested_kernel
 def backward(plan: Ints, w: Floats, y: Floats, delta: Floats, rows: int, stride: int, blame: int) -> float:
     """Fills each row of `delta`, and returns Σδ².
 
@@ -139,7 +139,7 @@ def backward(plan: Ints, w: Floats, y: Floats, delta: Floats, rows: int, stride:
     return total(squares)
 
 
-@kernel
+@nested_kernel
 def add_products(plan: Ints, sums: Floats, y: Floats, delta: Floats, rows: int, stride: int, rate: float) -> None:
     """Adds rate · y_i δ_j, for each row, to `sums`: a gradient that is being gathered, or the weights themselves."""
     for layer in range(1, len(plan) - 1):
