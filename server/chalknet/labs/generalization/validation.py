@@ -1,0 +1,303 @@
+"""Validation: training error keeps falling, validation error turns back up, and the test set stays sealed."""
+
+from bisect import bisect_right
+from functools import cached_property
+
+import numpy as np
+
+from chalknet.arrays import Floats
+from chalknet.data import generators
+from chalknet.errors import InputError
+from chalknet.labs.edits import Edit, Handle, SetValues
+from chalknet.labs.multilayer.network_lab import NetworkLab
+from chalknet.labs.presets import Experiment, Preset
+from chalknet.labs.settings import DataSettings
+from chalknet.labs.view import View
+from chalknet.learners.mlp import Mlp
+from chalknet.learners.params import number, option
+from chalknet.learners.validation import CHECKS, Validation, ValidationParams
+from chalknet.picture import (
+    Action,
+    AnyMark,
+    Axis,
+    Boxes,
+    Card,
+    Lines,
+    Panel,
+    Picture,
+    Points,
+    Readout,
+    Role,
+    Rule,
+    Text,
+    bare,
+    class_role,
+    decades,
+    figure,
+    graph,
+    tex,
+    tint,
+)
+
+VALIDATION: Role = "update"
+_SEALED = {"holdout": 0.6}
+_MOST_BOXES = 60
+
+
+def _bump(x: Floats) -> Floats:
+    return np.cos(2 * x)
+
+
+class Settings(ValidationParams, DataSettings):
+    unsealed: bool = option(False, "Test set", "Shows the test points and their score.", effect="view", hidden=True)
+    looked_at: int = number(
+        0, 0, CHECKS[-1], "Look at", "An earlier step whose fit is shown; 0 for the latest.", effect="view", hidden=True
+    )
+
+
+def _test_loss(lab: "ValidationLab", **values: object) -> float:
+    """After as many steps as the experiments take, with some settings changed."""
+    other = ValidationLab(lab.settings.model_copy(update={**values, "unsealed": True}), lab.data, lab.seed)
+    other.learner.advance(10_000)
+    return other.measure()["test_loss"]
+
+
+def _overfits(lab: "ValidationLab") -> bool:
+    best, metrics = lab.learner.state.watch, lab.measure()
+    training_then = lab.learner.state.curves[CHECKS.index(best.step), 0]
+    return metrics["train_loss"] < training_then / 2 and metrics["validation_loss"] > 1.5 * (best.error or 0)
+
+
+def _folds_disagree(lab: "ValidationLab") -> bool:
+    scores = lab.learner.state.scores
+    return bool(scores.max() > 2 * scores.min()) and lab.status.kind == "converged"
+
+
+def _each_helps(lab: "ValidationLab") -> bool:
+    neither = _test_loss(lab, input_noise=0.0, mirror=False)
+    return max(_test_loss(lab), _test_loss(lab, mirror=False), _test_loss(lab, input_noise=0.0)) < neither
+
+
+class ValidationLab(NetworkLab[Settings, Validation]):
+    id = "validation"
+    title = "Validation"
+    summary = (
+        "A network that trains too long learns the noise, and its training error never says so. Points that are set "
+        "aside do: they choose when to stop, while the test set stays sealed."
+    )
+    position = 2
+    Settings = Settings
+    most_points = 5_000
+    most_features = 64
+    unit = "update"
+    event = "check"
+    speed = 10.0
+    steps = 10_000
+    score = "validation_loss"
+    presets = (
+        Preset("bump", "Bump", generators.curve(_bump), size=75, noise=0.3, settings={**_SEALED, "folds": 3}),
+        Preset("rings", "Rings", generators.rings, size=200, noise=0.35, settings={**_SEALED, "folds": 3}),
+        Preset("moons", "Moons", generators.moons, size=200, noise=0.4, settings={**_SEALED, "folds": 3}),
+        Preset("empty", "Empty", generators.empty_curve),
+    )
+    experiments = (
+        Experiment(
+            title="Train on and on",
+            question="Training error will keep falling. What will the error on the ringed points do?",
+            answer="It turns and rises, as the fit starts to chase the noise. Drag along the curves to see.",
+            steps=10_000,
+            fails=True,
+            check=_overfits,
+        ),
+        Experiment(
+            title="Stop early",
+            question="It will go back to the step that validated best. Will the sealed test set agree with that choice?",
+            answer="Yes: open it. The early weights do better on the test points than those of a long run.",
+            settings={"early_stopping": True},
+            steps=10_000,
+            check=lambda lab: (
+                lab.status.kind == "converged" and _test_loss(lab) < _test_loss(lab, early_stopping=False)
+            ),
+        ),
+        Experiment(
+            title="Five folds",
+            question="Five fresh networks each leave out a different fifth. Will their scores agree?",
+            answer="No: the worst is over twice the best. One small fold is a noisy judge, so their mean decides.",
+            settings={"method": "folds", "folds": 5, "early_stopping": True},
+            steps=10_000,
+            check=_folds_disagree,
+        ),
+        Experiment(
+            title="Make up data",
+            question="Each point is jittered afresh every time, and mirrored too. Can made-up points teach anything?",
+            answer="Yes, as they carry what we know: the curve is smooth and symmetric. Each lowers the test error.",
+            settings={"input_noise": 0.15, "mirror": True},
+            steps=10_000,
+            check=_each_helps,
+        ),
+    )
+
+    def build(self) -> Validation:
+        samples = self.samples
+        ids = self.data.ids[~samples.held_out]
+        # Ranks among the points that were loaded give even folds whatever was held out for testing.
+        ids = np.where(ids < self.data.loaded, np.searchsorted(self._trainable, ids), ids)
+        return Validation(self.settings, samples.x, samples.d, self.seed, classify=self.classifies, ids=ids)
+
+    @property
+    def _trainable(self) -> Floats:
+        return np.setdiff1d(np.arange(self.data.loaded), self.data.ids[self.samples.held_out])
+
+    @property
+    def model(self) -> Mlp:
+        return self.learner.models[-1]
+
+    def pace(self) -> float:
+        """The curves are drawn on a logarithmic axis, and this crosses it at an even rate."""
+        return min(1 + self.step / 12, 1_000.0)
+
+    def events(self) -> int:
+        return bisect_right(CHECKS, self.step)
+
+    def steps_to_event(self) -> int:
+        return CHECKS[self.events()] - self.step if self.events() < len(CHECKS) else self.step
+
+    def measure(self) -> dict[str, float]:
+        learner, samples, w = self.learner, self.samples, self.weights
+        if learner.needs():
+            return {}
+        trains = ~learner.left_out[0] if self.settings.method == "holdout" else slice(None)
+        metrics = self.scored("train", w, samples.x[trains], samples.d[trains])
+        if learner.validates.any():
+            stopped = learner.state.outcome == "converged" and learner.state.watch.error
+            metrics["validation_loss"] = stopped or float(learner.errors()[learner.validates, 1].mean())
+        if self.settings.unsealed:
+            metrics |= self.scored("test", w, samples.test_x, samples.test_d)
+        return metrics
+
+    def translate(self, edit: Handle) -> Edit:
+        if edit.name == "seal":
+            return SetValues(values={"unsealed": not self.settings.unsealed})
+        if edit.name == "look":
+            return SetValues(values={"looked_at": round(max(edit.x, 1)) if edit.x < min(self.step, CHECKS[-1]) else 0})
+        if edit.name == "latest":
+            return SetValues(values={"looked_at": 0})
+        raise InputError("There is no such handle in this lab.")
+
+    @property
+    def _looked_at(self) -> int | None:
+        """The earlier check whose fit is shown."""
+        return bisect_right(CHECKS, self.settings.looked_at) - 1 if 0 < self.settings.looked_at < self.step else None
+
+    def draw(self, view: View) -> Picture:
+        if self.learner.needs():
+            return Picture([self.stage.panel(self._points())], Card(self.status.message, [self._formula]))
+        check, state = self._looked_at, self.learner.state
+        w = self.weights if check is None else state.snapshots[check].astype(np.float64)
+        losses = [view.metrics["train_loss"], view.metrics.get("validation_loss", 0.0)]
+        training, validation = losses if check is None else state.curves[check].tolist()
+        test = self.scored("test", w, self.samples.test_x, self.samples.test_d) if self.settings.unsealed else {}
+        unopened = "sealed" if len(self.samples.test_x) else "none"
+        readouts = [
+            Readout("Training", figure(training)),
+            Readout("Validation", figure(validation) if self.learner.validates.any() else "none", VALIDATION),
+            Readout("Test", figure(test["test_loss"]) if test else unopened, "class1" if test else "before"),
+        ]
+        actions = [Action("latest", "Latest fit")] * (check is not None)
+        if len(self.samples.test_x):
+            actions.append(Action("seal", "Seal the test set" if self.settings.unsealed else "Open the test set"))
+        panels = [self.stage.panel([*self._fits(view, w), *self._points()]), self._curves(), self._folds()]
+        return Picture(panels, self._card(validation), readouts, actions)
+
+    @property
+    def _is_bump(self) -> bool:
+        return self.data.recipe is not None and self.data.recipe.preset == "bump" and not self.data.recipe.drift
+
+    def _fits(self, view: View, w: Floats) -> list[AnyMark]:
+        learner, marks = self.learner, list[AnyMark]()
+        if not self.stage.plane.plots_target:
+            return [self.fit(view, w)]
+        if self._is_bump:
+            across = np.linspace(-2, 2, 80)
+            marks.append(graph(across, _bump(across), role="theory", dashed=True, legend="truth"))
+        if self.settings.method == "folds" and self._looked_at is None and learner.state.outcome != "converged":
+            for fold, own in enumerate(learner.state.models[:-1]):
+                marks.append(self.fit(view, own.weights, role=class_role(fold), width=1.2, opacity=0.7))
+        if learner.state.watch.waited and learner.state.outcome != "converged":
+            marks.append(self.fit(view, learner.state.watch.weights, role=VALIDATION, width=2, legend="validated best"))
+        return [*marks, self.fit(view, w, legend="fit")]
+
+    @cached_property
+    def _data_marks(self) -> list[AnyMark]:
+        return self.stage.points(role="ink", size=5) if self.stage.plane.plots_target else self.stage.points()
+
+    def _points(self) -> list[AnyMark]:
+        return [*(self._data_marks if self.settings.unsealed else self._data_marks[-1:]), *self._overlay]
+
+    @cached_property
+    def _overlay(self) -> list[AnyMark]:
+        """A ring round each point that validates, and the fabricated points."""
+        learner, marks = self.learner, list[AnyMark]()
+        for fold, chosen in enumerate(learner.left_out):
+            alone = self.settings.method == "holdout"
+            places, role = self.stage.place(np.flatnonzero(chosen)[:200]), VALIDATION if alone else class_role(fold)
+            marks.append(Points(places, shape="ring", size=10, role=role, legend="validation" * alone))
+        if self.settings.mirror:
+            rows = np.flatnonzero(~learner.left_out[0] | (self.settings.method == "folds"))[:500]
+            places = self.stage.project(-learner.x[rows])
+            if self.stage.plane.plots_target:
+                places[:, 1] = self.stage.place(rows)[:, 1]
+            marks.append(Points(places, shape="diamond", size=4, role="before", legend="fabricated"))
+        return marks
+
+    def _curves(self) -> Panel:
+        state, count = self.learner.state, self.events()
+        steps, recorded = np.array(CHECKS[:count]), state.curves[:count]
+        y = decades("cross-entropy" if self.classifies else "½ squared error", recorded, most=3)
+        marks: list[AnyMark] = []
+        if self._is_bump and self.data.recipe and (noise := self.data.recipe.noise):
+            marks.append(Rule("y", max(noise**2 / 2, y.low), role="theory", label="noise, ½σ²"))
+        series: tuple[tuple[str, Role], ...] = (("training", "ink"), ("validation", VALIDATION))
+        for errors, (name, role) in zip(recorded.T, series, strict=True):
+            curve = np.column_stack([steps, errors.clip(y.low)])[errors > 0]
+            marks.append(Lines(curve, role=role, width=2.5, legend=name))
+        if state.watch.error:
+            best = [[max(state.watch.step, 1), max(state.watch.error, y.low)]]
+            marks.append(Points(best, shape="star", size=9, role=VALIDATION, labels=["best"]))
+        if (check := self._looked_at) is not None:
+            marks.append(Rule("x", CHECKS[check], dashed=False, label=f"step {CHECKS[check]:,}"))
+        x = Axis("updates", 1, decades("", [max(self.step, 10_000)]).high, log=True)
+        note = "Drag along the curves to see the fit at that step."
+        return Panel("curves", "", x, y, marks, place="below", height=1.4, drag="look", note=note)
+
+    def _folds(self) -> Panel:
+        """A row for each network and a box for each point, colored where the point validates."""
+        learner, marks = self.learner, list[AnyMark]()
+        order = np.argsort(learner.folds, kind="stable")[:: len(learner.x) // _MOST_BOXES + 1]
+        edges, rows = np.linspace(0, 1, len(order) + 1), len(learner.left_out)
+        for row, (chosen, score) in enumerate(zip(learner.left_out, learner.state.scores, strict=True)):
+            level = np.full(len(order), -float(row))
+            corners = np.column_stack([edges[:-1], level - 0.35, edges[1:] - 0.2 * edges[1], level + 0.35])
+            role = class_role(row) if rows > 1 else VALIDATION
+            marks += [Boxes(corners[~chosen[order]], role="before", fill=0.4), Boxes(corners[chosen[order]], role=role)]
+            marks.append(Text([[1.03, -row]], [figure(score) if score else "–"], align="left", role=role, bold=True))
+        note = "A row for each network and a box for each point: gray ones train, and colored ones give the score."
+        middle, half = (1 - rows) / 2, max(rows, 6) / 2
+        return Panel("folds", "The folds", bare(0, 1.3), bare(middle - half, middle + half), marks, note=note)
+
+    @property
+    def _formula(self) -> str:
+        each = r"-\log p_n(d_n)" if self.classifies else r"\tfrac12 (d_n - y_n)^2"
+        return tint(VALIDATION, "E_V") + r" = \operatorname*{mean}_{n \in V}\ " + each
+
+    def _card(self, validation: float) -> Card:
+        watch, lines = self.learner.state.watch, [self._formula]
+        if not self.learner.validates.any():
+            return Card("Add more points, so that some can be spared.", lines)
+        if self.settings.method == "folds":
+            lines.append(r"\tfrac1S \textstyle\sum_s E_{V_s} = " + tint(VALIDATION, tex(validation, 3)))
+        else:
+            lines.append(f"= {tint(VALIDATION, tex(validation, 3))}")
+        if watch.error is not None:
+            lines.append(rf"\text{{lowest: }} {tex(watch.error, 3)} \text{{ at step {watch.step:,}}}")
+        return Card("A network never trains on the points V that score it.", lines)

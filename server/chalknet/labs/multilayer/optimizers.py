@@ -1,0 +1,336 @@
+"""Optimizers: their trails over the error of two weights, and their race on the whole network."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from chalknet.arrays import Floats
+from chalknet.data import generators
+from chalknet.errors import InputError
+from chalknet.labs.edits import Edit, Handle, SetValues
+from chalknet.labs.multilayer.network_lab import NetworkLab
+from chalknet.labs.presets import Experiment, Preset
+from chalknet.labs.settings import DataSettings
+from chalknet.labs.view import View
+from chalknet.learners import optimizers
+from chalknet.learners.race import FURTHEST_START, RACER_NAMES, RACERS, Race, RaceParams, Racer
+from chalknet.learners.trainer import Trainer
+from chalknet.picture import (
+    AnyMark,
+    Axis,
+    Card,
+    Field,
+    Lines,
+    Panel,
+    Picture,
+    Points,
+    Readout,
+    Role,
+    class_role,
+    ellipses,
+    figure,
+    graph,
+    round_up,
+    tex,
+    tint,
+)
+
+ROLES: dict[str, Role] = {racer: class_role(place) for place, racer in enumerate(RACERS)}
+_CELLS, _MOST_ROWS, _CONTOURS = 56, 100, 11
+_STEPS = {
+    "batch": r"-\mu\, \mathbf g",
+    "momentum": r"-\mu\, \mathbf g + \beta\, \Delta \mathbf w",
+    "conjugate": r"\alpha\,(-\mathbf g + \beta_k\, \mathbf p)",
+    "levenberg": r"-(\mathbf J^\top \mathbf J + \lambda \mathbf I)^{-1} \mathbf g",
+    "newton": r"-(\mathbf H + \lambda \mathbf I)^{-1} \mathbf g",
+    "adam": r"-\mu\, \bar g \big/ \sqrt{\overline{g^2}}",
+    "variable": r"-\mu_k\, \mathbf g",
+    "online": r"-\mu\, \mathbf g_n",
+}
+
+
+class Settings(RaceParams, DataSettings):
+    """The race's parameters, and those of the data."""
+
+
+def _misses(lab: "OptimizersLab", racer: Racer, iteration: int = -1) -> float:
+    """How far from the lowest point that optimizer was after so many iterations."""
+    trail = lab.trail(lab.learner.racers.index(racer))
+    return float(np.linalg.norm(trail[min(iteration, len(trail) - 1)] - lab.lowest))
+
+
+def _only_momentum_survives(lab: "OptimizersLab") -> bool:
+    between = 2 < lab.settings.step_size * lab.steepest < 2 * (1 + lab.settings.momentum)
+    return between and lab.learner.state.paired[0].outcome == "diverged" and _misses(lab, "momentum") < 0.01
+
+
+def _newton_rests_on_a_saddle(lab: "OptimizersLab") -> bool:
+    section, end = lab.learner.section, lab.trail(1)[-1]
+    curvatures = np.linalg.eigvalsh(section.hessian(end))
+    level = np.linalg.norm(section.gradient(end)) < 1e-6
+    return bool(level and curvatures[0] < 0 < curvatures[1] and section.error(lab.trail(0)[-1]) < section.error(end))
+
+
+def _entropy_arrives_first(lab: "OptimizersLab") -> bool:
+    other = OptimizersLab(lab.settings.model_copy(update={"loss": "entropy"}), lab.data, lab.seed)
+    other.learner.advance(lab.step)
+    squared, entropy = (
+        each.scored("pair", each.learner.state.paired[0].weights, lab.samples.x, lab.samples.d)["pair_error"]
+        for each in (lab, other)
+    )
+    return squared > 0.7 and entropy < 0.2
+
+
+class OptimizersLab(NetworkLab[Settings, Race]):
+    id = "optimizers"
+    title = "Optimizers"
+    summary = (
+        "The gradient says which way is down, but not how far to go. Eight rules answer that differently: watch "
+        "them cross the error surface of two weights, and race on the whole network for equal work."
+    )
+    position = 3
+    Settings = Settings
+    most_points = 1_000
+    most_features = 20
+    unit = "gradient"
+    event = ""
+    speed = 12.0
+    steps = 1_000
+    score = "train_error"
+    variants = ({"racers": RACERS},)
+    presets = (
+        Preset("wave", "Wave", generators.curve(lambda x: 0.6 * x + 0.7 * np.sin(3 * x)), size=40, noise=0.03),
+        Preset("step", "Step", generators.curve(lambda x: np.tanh(4 * x - 2)), size=40, noise=0.05),
+        Preset("clouds", "Clouds", generators.blobs(2), size=80, noise=0.8),
+        Preset("moons", "Moons", generators.moons, size=80, noise=0.25),
+        Preset("xor", "XOR", generators.xor, size=60, noise=0.45),
+        Preset("empty", "Empty", generators.empty_curve),
+    )
+    experiments = (
+        Experiment(
+            title="A perfect bowl",
+            question="The error is exactly quadratic in two output weights. How many steps will each rule need?",
+            answer="Newton needs one, and conjugate gradient one for each weight. Plain descent is still on its way.",
+            settings={"plane": "output", "racers": ("batch", "conjugate", "newton")},
+            steps=20,
+            speed=2,
+            check=lambda lab: (
+                max(_misses(lab, "newton", 1), _misses(lab, "conjugate", 2)) < 1e-6 < _misses(lab, "batch")
+            ),
+        ),
+        Experiment(
+            title="Past the limit",
+            question="One linear unit, with a step size beyond 2/λmax. Will adding momentum make matters worse?",
+            answer="Better: plain descent diverges, but momentum raises the limit to 2(1 + β)/λmax and settles.",
+            settings={"hidden": (), "racers": ("batch", "momentum"), "step_size": 1.75, "momentum": 0.4},
+            steps=80,
+            speed=8,
+            fails=True,
+            check=_only_momentum_survives,
+        ),
+        Experiment(
+            title="Newton, undamped",
+            question="Newton's method jumps to where the local quadratic is level. Will that be the bottom?",
+            answer="Not here: it settles on the saddle between the valleys. Damping would keep it going downhill.",
+            settings={"racers": ("conjugate", "newton"), "damped": False, "start_across": 0.6, "start_up": 0.8},
+            steps=20,
+            speed=2,
+            fails=True,
+            check=_newton_rests_on_a_saddle,
+        ),
+        Experiment(
+            title="Sure and wrong",
+            question="One neuron starts out saturated, and wrong. Will the squared error correct it quickly?",
+            answer="No: the output's slope is near zero, so it crawls on a plateau. Switch the loss to cross-entropy.",
+            preset="clouds",
+            settings={
+                "hidden": (),
+                "plane": "output",
+                "racers": ("batch",),
+                "loss": "squared",
+                "start_across": -5.0,
+                "start_up": -3.0,
+            },
+            steps=60,
+            fails=True,
+            check=_entropy_arrives_first,
+        ),
+    )
+
+    def build(self) -> Race:
+        return Race(self.settings, self.samples.x, self.samples.d, self.seed, classify=self.classifies)
+
+    @property
+    def model(self) -> Trainer:
+        return self.learner.origin
+
+    @property
+    def weights(self) -> Floats:
+        """The leader's."""
+        if self.learner.needs():
+            return self.model.state.weights
+        errors = self.learner.errors()
+        return self.learner.earned()[min(errors, key=errors.__getitem__)]
+
+    def pace(self) -> float:
+        """The trails are decided in the first steps, and the race in the first few hundred."""
+        return min(0.5 + self.step / 15, 10.0)
+
+    def measure(self) -> dict[str, float]:
+        if self.learner.needs():
+            return {}
+        samples, w = self.samples, self.weights
+        return {
+            **self.scored("train", w, samples.x, samples.d),
+            **self.scored("test", w, samples.test_x, samples.test_d),
+            **{f"{racer}_loss": error for racer, error in self.learner.errors().items()},
+        }
+
+    def translate(self, edit: Handle) -> Edit:
+        if edit.name != "start":
+            raise InputError("There is no such handle in this lab.")
+        across, up = np.clip([edit.x, edit.y], -FURTHEST_START, FURTHEST_START).tolist()
+        return SetValues(values={"start_across": across, "start_up": up})
+
+    def trail(self, place: int) -> Floats:
+        return self.learner.state.trails[place, : self.learner.state.lengths[place]]
+
+    @cached_property
+    def _reach(self) -> float:
+        """Holds still while the start is dragged about inside it."""
+        furthest = max(abs(self.settings.start_across), abs(self.settings.start_up))
+        return 4.0 * 2 ** max(0, math.ceil(math.log2(max(furthest, 1) / 8) + 1) if furthest > 6 else 0)
+
+    @cached_property
+    def _grid(self) -> Floats:
+        return 1.6 * self._reach * ((2 * np.arange(_CELLS) + 1) / _CELLS - 1)
+
+    @cached_property
+    def _heights(self) -> Floats:
+        rows = slice(None, None, -(-len(self.learner.x) // _MOST_ROWS))
+        return self.learner.surface(self._grid, self._grid / 1.5, rows)
+
+    @cached_property
+    def lowest(self) -> Floats:
+        """The bottom of the valley that holds the surface's lowest cell."""
+        row, column = np.unravel_index(self._heights.argmin(), self._heights.shape)
+        w, search = np.array([self._grid[column], self._grid[row] / 1.5]), optimizers.Search.starting(2, 1.0)
+        for _ in range(12):
+            if (lower := optimizers.descend(optimizers.newton, self.learner.section, w, search)) is None:
+                break
+            w = lower
+        return w
+
+    @cached_property
+    def _curvature(self) -> tuple[Floats, Floats]:
+        values, vectors = np.linalg.eigh(self.learner.section.hessian(self.lowest))
+        return values, vectors
+
+    @property
+    def steepest(self) -> float:
+        """λmax at the lowest point."""
+        return float(np.clip(self._curvature[0][1], 1e-6, 1e12))
+
+    def draw(self, view: View) -> Picture:
+        if self.learner.needs():
+            rule = r"\Delta \mathbf w = " + _STEPS["batch"]
+            return Picture([self.stage.panel(self.stage.points())], Card(self.status.message, [rule]))
+        errors = {racer: view.metrics[f"{racer}_loss"] for racer in self.learner.racers}
+        leader = min(errors, key=errors.__getitem__)
+        panels = [self._surface(), self._race(view), self._stability(), self._fits(view, leader)]
+        readouts = [
+            Readout("Leader", RACER_NAMES[leader].partition("-")[0].partition(" ")[0], ROLES[leader]),
+            self.error_readout("Its error", view.metrics["train_error"]),
+            Readout("2/λmax", figure(2 / self.steepest), "theory"),
+        ]
+        return Picture(panels, self._card(), readouts)
+
+    @cached_property
+    def _ground(self) -> list[AnyMark]:
+        heights, wide = self._heights, 1.6 * self._reach
+        above = heights - heights.min()
+        shades = np.log(above + 0.03 * np.median(above) + 1e-12)
+        levels = np.linspace(shades.min(), shades.max(), _CONTOURS + 2)[1:-1].tolist()
+        extent = (-wide, wide, -wide / 1.5, wide / 1.5)
+        marks: list[AnyMark] = [
+            Field(shades, extent, palette="heat", opacity=0.3),
+            Field(shades, extent, palette="none", levels=levels, role="before", width=1, opacity=0.7),
+            Points([self.lowest], shape="star", role="theory", size=9, tips=["lowest point"]),
+        ]
+        values, vectors = self._curvature
+        if values[0] > 1e-4 * values[1] > 0:
+            axes = 0.2 * self._reach * np.sqrt(values[0] / values)[:, None] * vectors.T
+            marks.append(ellipses(self.lowest, axes, role="theory", dashed=True, width=1.5))
+        return marks
+
+    def _surface(self) -> Panel:
+        marks, reach = list(self._ground), self._reach
+        for place, racer in enumerate(self.learner.racers):
+            trail, role = self.trail(place), ROLES[racer]
+            marks += [
+                Lines(trail, role=role, width=2.2, legend=RACER_NAMES[racer]),
+                Points(trail[1:40], role=role, shape="dot", size=2.8),
+                Points(trail[-1:], role=role, shape="dot", size=6),
+            ]
+        marks.append(Points(self.trail(0)[:1], shape="ring", size=10, labels=["start"], drag="start"))
+        names = {
+            "through": ("weight into a hidden unit", "weight out of it"),
+            "output": ("first weight into the output", "second"),
+            "unit": ("a unit's first weight", "its bias"),
+        }[self.settings.plane if self.settings.hidden or self.settings.plane == "output" else "unit"]
+        sampled = f" The surface is drawn from {_MOST_ROWS} points at most." * (len(self.learner.x) > _MOST_ROWS)
+        return Panel(
+            "surface", "", Axis(names[0], -reach, reach), Axis(names[1], -reach, reach), marks,
+            place="stage", equal=True, drag="start",
+            note=f"Click to start elsewhere. The other weights are held at their starting values.{sampled}",
+        )  # fmt: skip
+
+    def _race(self, view: View) -> Panel:
+        return view.curves(
+            f"The race on all {self.model.network.count} weights",
+            "error",
+            {f"{racer}_loss": ("", ROLES[racer]) for racer in self.learner.racers},
+            unit="gradient evaluations",
+            log=True,
+            place="below",
+            width=1.6,
+            height=1.2,
+        )
+
+    def _fits(self, view: View, leader: str) -> Panel:
+        earned = self.learner.earned()
+        if self.stage.plane.plots_target:
+            marks = [self.fit(view, w, role=ROLES[racer], width=2) for racer, w in earned.items()]
+            marks = [*self._small_points, *marks]
+        else:
+            marks = [self.fit(view, earned[leader]), *self._small_points]
+        title = "Their fits" if self.stage.plane.plots_target else "The leader's fit"
+        return self.stage.panel(marks, title=title, place="below", height=1.2)
+
+    @cached_property
+    def _small_points(self) -> list[AnyMark]:
+        return self.stage.points(size=3.5, role="before")
+
+    def _stability(self) -> Panel:
+        settings, limit = self.settings, 2 / self.steepest
+        style: dict[str, Any] = {"role": "theory"}
+        marks: list[AnyMark] = [
+            graph([0, 1, 1, 0], [0, 0, 2 * limit, limit], width=0, fill=0.1, **style),
+            graph([0, 1], [limit, 2 * limit], legend="μ = 2(1 + β)/λmax", **style),
+        ]
+        for racer, beta in (("batch", 0.0), ("momentum", settings.momentum)):
+            if racer in self.learner.racers:
+                marks.append(Points([[beta, settings.step_size]], role=ROLES[racer], shape="dot", labels=[racer]))
+        y = Axis("step size μ", 0, round_up(max(2 * limit, 1.1 * settings.step_size)))
+        note = "In the shaded part, the two weights can settle at the star."
+        return Panel("stability", "Which steps are stable", Axis("momentum β", -0.05, 1), y, marks, note=note)
+
+    def _card(self) -> Card:
+        lines = []
+        for place, racer in enumerate(self.learner.racers[:4]):
+            trail, resting = self.trail(place), self.learner.state.paired[place].outcome == "converged"
+            length = 0.0 if resting or len(trail) < 2 else float(np.linalg.norm(trail[-1] - trail[-2]))
+            lines.append(tint(ROLES[racer], rf"\lVert {_STEPS[racer]} \rVert") + f" = {tex(length, 3)}")
+        return Card("Each rule's last step on the surface, from the gradient g:", lines)
