@@ -1,0 +1,72 @@
+"""What to try in the LMS lab."""
+
+from typing import Any
+
+from chalknet.labs.lab import AnyLab
+from chalknet.labs.presets import Experiment
+
+
+def _rerun(lab: AnyLab, steps: int, **changes: Any) -> dict[str, float]:
+    other = lab.start(lab.data, seed=lab.seed, **{**dict(lab.settings), **changes})
+    other.learner.advance(steps)
+    return other.measure()
+
+
+def _twice_as_fast_and_twice_as_rough(lab: AnyLab) -> bool:
+    rough = lab.measure()["misadjustment"] / _rerun(lab, 2 * lab.step, step_size=0.025)["misadjustment"]
+    behind = _rerun(lab, 15)["excess"] / _rerun(lab, 30, step_size=0.025)["excess"]
+    return 1.8 < rough < 2.4 and 0.8 < behind < 1.25
+
+
+def _rls_is_far_ahead(lab: AnyLab) -> bool:
+    excess, least = lab.measure()["excess"], lab.learner.surface.least_error
+    return bool(
+        0.7 < excess / (2 * least / lab.step) < 1.4 and _rerun(lab, lab.step, method="lms")["excess"] > 10 * excess
+    )
+
+
+def _a_larger_step_tracks_better(lab: AnyLab) -> bool:
+    return _rerun(lab, lab.step, step_size=0.1)["misadjustment"] < lab.measure()["misadjustment"] / 2
+
+
+EXPERIMENTS = (
+    Experiment(
+        title="Double the step",
+        question="At μ = 0.025 these learners take about 150 samples to settle, 2.6% above the least error. And at 0.05?",
+        answer="Twice as fast, and twice as far above: speed is paid for with misadjustment.",
+        preset="white",
+        steps=400,
+        check=_twice_as_fast_and_twice_as_rough,
+    ),
+    Experiment(
+        title="RLS in a narrow valley",
+        question="With an eigenvalue spread of 200, LMS needs a thousand samples or more. Will RLS?",
+        answer="No. P undoes the shape of the bowl, so M falls like 2/k whatever the spread. Compare with LMS.",
+        preset="far",
+        settings={"method": "rls"},
+        steps=150,
+        speed=25,
+        check=_rls_is_far_ahead,
+    ),
+    Experiment(
+        title="A moving target",
+        question="μ = 0.015 would settle within 2% of the least error. Is it still a good choice if the optimum moves?",
+        answer="No: the swarm trails far behind. Raise μ to 0.1, and the smaller lag more than pays for the jitter.",
+        preset="white",
+        settings={"step_size": 0.015, "wander": 1.5},
+        steps=1_000,
+        speed=100,
+        check=_a_larger_step_tracks_better,
+    ),
+    Experiment(
+        title="Below 2/λmax",
+        question="Here R = I, so steepest descent is stable up to μ = 2. Is LMS safe at 1.2?",
+        answer="No. 2/λmax bounds only the mean of w. On these points its variance has no bound from μ = 0.6.",
+        preset="white",
+        settings={"step_size": 1.2},
+        steps=300,
+        speed=20,
+        fails=True,
+        check=lambda lab: lab.status.kind == "diverged" and abs(lab.learner.theory.step_limit - 0.6) < 0.03,
+    ),
+)
