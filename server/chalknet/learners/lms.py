@@ -23,7 +23,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chalknet.arrays import Floats
-from chalknet.learners.kernel import inline_kernel, kernel, vector_kernel
+from chalknet.learners.kernel import inline_kernel, lean_kernel, vector_kernel
 from chalknet.learners.learner import Learner, State
 from chalknet.learners.params import Params, number, option
 from chalknet.learners.sampling import CYCLIC, ORDER_HELP, ORDERS, Order, sample_index
@@ -163,14 +163,14 @@ def _dot(a: Floats, b: Floats) -> float:
     return total
 
 
-@kernel
+@lean_kernel
 def _restart_inverse(p: Floats, ridge: float) -> None:
     for i in range(len(p)):
         for j in range(len(p)):
             p[i, j] = 1.0 / ridge if i == j else 0.0
 
 
-@kernel
+@lean_kernel
 def _update_inverse(x: Floats, p: Floats, gain: Floats, forgetting: float, ridge: float) -> None:
     """Takes x into P, and leaves P x / (γ + xᵀP x) in `gain`."""
     inputs = len(x)
@@ -228,7 +228,7 @@ def adapt(x: Floats, d: Floats, w: Floats, e: Floats, p: Floats, gain: Floats, r
     return stable
 
 
-@kernel
+@lean_kernel
 def _learn(
     x: Floats, d: Floats, w: Floats, e: Floats, p: Floats, gain: Floats, rule: Adaptation, order: int, seed: int,
     first_step: int, count: int,

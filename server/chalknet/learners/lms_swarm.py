@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from chalknet.arrays import Floats, Ints
 from chalknet.errors import InputError
 from chalknet.learners.error_surface import ErrorSurface
-from chalknet.learners.kernel import inline_kernel, kernel
+from chalknet.learners.kernel import inline_kernel, lean_kernel
 from chalknet.learners.learner import Learner, State
 from chalknet.learners.lms import NLMS, RLS, Adaptation, LmsParams, adapt, adaptation_for, why_it_diverged, with_bias
 from chalknet.learners.misadjustment import Jitter, expect_step, rls_share
@@ -186,7 +186,7 @@ def _place_optimum(optimum: Floats, center: Floats, course: Floats, turn: float)
         optimum[i] = center[i] + across * course[0, i] + up * course[1, i]
 
 
-@kernel
+@lean_kernel
 def _chase(
     x: Floats, noise: Floats, center: Floats, course: Floats, w: Floats, p: Floats, latest: Floats, scratch: Floats,
     rule: Adaptation, order: int, seed: int, first_step: int, turn: float, turning: float, since: int,
@@ -219,7 +219,7 @@ def _chase(
     return count, True, shown, turn, lasting
 
 
-@kernel
+@lean_kernel
 def _expect(
     mean: Floats, covariance: Floats, entries: Ints, eigenvalues: Floats, noise: Floats, skew: Floats,
     fourth: Floats, center: Floats, course: Floats, scratch: Floats, step_size: float, turn: float, turning: float,

@@ -32,7 +32,7 @@ def _a_larger_step_tracks_better(lab: AnyLab) -> bool:
 EXPERIMENTS = (
     Experiment(
         title="Double the step",
-        question="At μ = 0.025 these learners take about 150 samples to settle, 2.6% above the least error. And at 0.05?",
+        question="At μ = 0.025 the swarm takes about 150 samples to settle, 2.6% above the least error. And at 0.05?",
         answer="Twice as fast, and twice as far above: speed is paid for with misadjustment.",
         preset="white",
         steps=400,
@@ -41,7 +41,7 @@ EXPERIMENTS = (
     Experiment(
         title="RLS in a narrow valley",
         question="With an eigenvalue spread of 200, LMS needs a thousand samples or more. Will RLS?",
-        answer="No. P undoes the shape of the bowl, so M falls like 2/k whatever the spread. Compare with LMS.",
+        answer="No. P undoes the shape of the bowl, so M falls like 2/k whatever the spread.",
         preset="far",
         settings={"method": "rls"},
         steps=150,
