@@ -1,0 +1,1 @@
+"""The self-organizing map: a crumpled lattice unfolds over the points."""
