@@ -1,0 +1,1 @@
+"""Principal components by Hebbian learning."""
