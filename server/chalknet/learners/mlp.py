@@ -218,7 +218,7 @@ class NetworkLearner(Classifier[P, S]):
     def describe(self) -> str:
         params = self.params
         if self.state.outcome != "diverged":
-            return "Sending errors back through the network."
+            return "Learning."
         if params.step_size * params.decay > 2:
             return f"Diverged: step size × decay is above 2, so decay overshoots zero. Try {0.1 / params.decay:.2g}."
         reach = 1 + float(np.square(self.features[:2_000]).sum(axis=1).mean())

@@ -62,10 +62,10 @@ class RaceParams(Params):
         0.1, 0, 1e6, "Adam's step", "Its μ.", log=True, slider=(0.001, 1), effect="restart", rare=True
     )
     start_across: float = number(
-        -3.0, -FURTHEST_START, FURTHEST_START, "Start", "The first of the two weights.", effect="restart", hidden=True
+        -2.6, -FURTHEST_START, FURTHEST_START, "Start", "The first of the two weights.", effect="restart", hidden=True
     )
     start_up: float = number(
-        3.0, -FURTHEST_START, FURTHEST_START, "Start", "The second of the two.", effect="restart", hidden=True
+        2.4, -FURTHEST_START, FURTHEST_START, "Start", "The second of the two.", effect="restart", hidden=True
     )
 
 

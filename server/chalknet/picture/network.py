@@ -88,8 +88,8 @@ class Diagram:
         size = style.pop("size", min(11.0, 72 / self.rows))
         look = {"role": "paper"} if values is None else {"values": values}
         return [
-            Points(self.places, shape="dot", size=size + 1.5, role="before"),
             Points(self.places, shape="dot", size=size, **{**look, **style}),
+            Points(self.places, shape="ring", size=size, role="before"),
         ]
 
     def tiles(self, fields: ArrayLike, **style: Any) -> Tiles:

@@ -42,7 +42,7 @@ _BITS_SHOWN = (2, 3, 4, 5, 6, 8)
 
 
 class Settings(DataSettings):
-    prune: float = number(0.7, 0, 1, "Prune", "The share of the weights to cut, a tenth at a time.")
+    prune: float = number(0.8, 0, 1, "Prune", "The share of the weights to cut, a tenth at a time.")
     criterion: Literal["saliency", "magnitude", "random"] = option(
         "saliency", "Cut by", "Saliency ½hw² (Optimal Brain Damage), the size of the weight, or chance."
     )
@@ -95,7 +95,7 @@ class PruningLab(NetworkLab[Settings, Pruner]):
     most_features = 64
     unit = "iteration"
     event = "cut"
-    speed = 100.0
+    speed = 120.0
     steps = 1_500
     score = "train_error"
     presets = (
@@ -193,7 +193,7 @@ class PruningLab(NetworkLab[Settings, Pruner]):
     def draw(self, view: View) -> Picture:
         if self.learner.needs():
             return Picture([self.stage.panel(self.stage.points())], Card(self.status.message, [SALIENCY]))
-        marks = [self.fit(view, self.weights), *self.stage.points()]
+        marks = self.fit_and_points(view, self.weights)
         if self.settings.bits < MOST_BITS and self.stage.plane.plots_target:
             marks.insert(0, self.fit(view, self.learner.state.weights, role="before", dashed=True, legend="unrounded"))
         cutting = self.settings.prune or self.learner.state.cut.any()
@@ -221,7 +221,7 @@ class PruningLab(NetworkLab[Settings, Pruner]):
 
     def _trial(self) -> Panel:
         state = self.learner.state
-        tried = (state.actual > 0) & (state.predicted > 0)
+        tried = state.actual != 0
         points = np.column_stack([state.predicted, state.actual])
         x = decades("predicted, ½hw²", points[tried], most=7)
         y = Axis("actual", x.low, x.high, log=True)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chalknet.arrays import Floats
+from chalknet.arrays import Floats, Ints
 from chalknet.data import generators
 from chalknet.errors import InputError
 from chalknet.labs.edits import Edit, Handle, SetValues
@@ -35,6 +35,7 @@ from chalknet.picture import (
     decades,
     figure,
     graph,
+    round_up,
     tex,
     tint,
 )
@@ -46,6 +47,11 @@ _MOST_BOXES = 60
 
 def _bump(x: Floats) -> Floats:
     return np.cos(2 * x)
+
+
+def _boxes(count: int, row: float) -> Floats:
+    left = np.arange(count) / count
+    return np.column_stack(np.broadcast_arrays(left, -row - 0.33, left + 0.8 / count, -row + 0.33))
 
 
 class Settings(ValidationParams, DataSettings):
@@ -111,7 +117,7 @@ class ValidationLab(NetworkLab[Settings, Validation]):
         ),
         Experiment(
             title="Stop early",
-            question="It will go back to the step that validated best. Will the sealed test set agree with that choice?",
+            question="It will go back to the step that validated best. Will the sealed test set agree?",
             answer="Yes: open it. The early weights do better on the test points than those of a long run.",
             settings={"early_stopping": True},
             steps=10_000,
@@ -145,7 +151,7 @@ class ValidationLab(NetworkLab[Settings, Validation]):
         return Validation(self.settings, samples.x, samples.d, self.seed, classify=self.classifies, ids=ids)
 
     @property
-    def _trainable(self) -> Floats:
+    def _trainable(self) -> Ints:
         return np.setdiff1d(np.arange(self.data.loaded), self.data.ids[self.samples.held_out])
 
     @property
@@ -197,16 +203,16 @@ class ValidationLab(NetworkLab[Settings, Validation]):
         losses = [view.metrics["train_loss"], view.metrics.get("validation_loss", 0.0)]
         training, validation = losses if check is None else state.curves[check].tolist()
         test = self.scored("test", w, self.samples.test_x, self.samples.test_d) if self.settings.unsealed else {}
-        unopened = "sealed" if len(self.samples.test_x) else "none"
+        tested = figure(test["test_loss"]) if test else "sealed" if len(self.samples.test_x) else "none"
         readouts = [
             Readout("Training", figure(training)),
             Readout("Validation", figure(validation) if self.learner.validates.any() else "none", VALIDATION),
-            Readout("Test", figure(test["test_loss"]) if test else unopened, "class1" if test else "before"),
+            Readout("Test", tested, "class1" if test else "before"),
         ]
         actions = [Action("latest", "Latest fit")] * (check is not None)
         if len(self.samples.test_x):
             actions.append(Action("seal", "Seal the test set" if self.settings.unsealed else "Open the test set"))
-        panels = [self.stage.panel([*self._fits(view, w), *self._points()]), self._curves(), self._folds()]
+        panels = [self.stage.panel([*self._fits(view, w), *self._points()]), self._curves(), self._folds(tested)]
         return Picture(panels, self._card(validation), readouts, actions)
 
     @property
@@ -253,16 +259,17 @@ class ValidationLab(NetworkLab[Settings, Validation]):
     def _curves(self) -> Panel:
         state, count = self.learner.state, self.events()
         steps, recorded = np.array(CHECKS[:count]), state.curves[:count]
-        y = decades("cross-entropy" if self.classifies else "½ squared error", recorded, most=3)
+        top = round_up(float(recorded[0].max())) if count else 0.5
+        y = Axis("cross-entropy" if self.classifies else "½ squared error", 0, top * (2 if self.classifies else 1))
         marks: list[AnyMark] = []
         if self._is_bump and self.data.recipe and (noise := self.data.recipe.noise):
-            marks.append(Rule("y", max(noise**2 / 2, y.low), role="theory", label="noise, ½σ²"))
+            marks.append(Rule("y", noise**2 / 2, role="theory", label="noise, ½σ²"))
         series: tuple[tuple[str, Role], ...] = (("training", "ink"), ("validation", VALIDATION))
         for errors, (name, role) in zip(recorded.T, series, strict=True):
-            curve = np.column_stack([steps, errors.clip(y.low)])[errors > 0]
+            curve = np.column_stack([steps, errors])[errors > 0]
             marks.append(Lines(curve, role=role, width=2.5, legend=name))
         if state.watch.error:
-            best = [[max(state.watch.step, 1), max(state.watch.error, y.low)]]
+            best = [[max(state.watch.step, 1), state.watch.error]]
             marks.append(Points(best, shape="star", size=9, role=VALIDATION, labels=["best"]))
         if (check := self._looked_at) is not None:
             marks.append(Rule("x", CHECKS[check], dashed=False, label=f"step {CHECKS[check]:,}"))
@@ -270,20 +277,22 @@ class ValidationLab(NetworkLab[Settings, Validation]):
         note = "Drag along the curves to see the fit at that step."
         return Panel("curves", "", x, y, marks, place="below", height=1.4, drag="look", note=note)
 
-    def _folds(self) -> Panel:
-        """A row for each network and a box for each point, colored where the point validates."""
-        learner, marks = self.learner, list[AnyMark]()
+    def _folds(self, test: str) -> Panel:
+        """A row for each network and a box for each point, colored where the point validates; then the test set."""
+        learner, rows, marks = self.learner, len(self.learner.left_out), list[AnyMark]()
         order = np.argsort(learner.folds, kind="stable")[:: len(learner.x) // _MOST_BOXES + 1]
-        edges, rows = np.linspace(0, 1, len(order) + 1), len(learner.left_out)
-        for row, (chosen, score) in enumerate(zip(learner.left_out, learner.state.scores, strict=True)):
-            level = np.full(len(order), -float(row))
-            corners = np.column_stack([edges[:-1], level - 0.35, edges[1:] - 0.2 * edges[1], level + 0.35])
-            role = class_role(row) if rows > 1 else VALIDATION
+        scores = learner.errors()[:, 1] if self._looked_at is None else np.zeros(rows)
+        for row, (chosen, score) in enumerate(zip(learner.left_out, scores.tolist(), strict=True)):
+            corners, role = _boxes(len(order), row), class_role(row) if rows > 1 else VALIDATION
             marks += [Boxes(corners[~chosen[order]], role="before", fill=0.4), Boxes(corners[chosen[order]], role=role)]
             marks.append(Text([[1.03, -row]], [figure(score) if score else "–"], align="left", role=role, bold=True))
-        note = "A row for each network and a box for each point: gray ones train, and colored ones give the score."
-        middle, half = (1 - rows) / 2, max(rows, 6) / 2
-        return Panel("folds", "The folds", bare(0, 1.3), bare(middle - half, middle + half), marks, note=note)
+        captions = [(0.6, "Each row trains on gray, and scores on color.")]
+        if tests := min(len(self.samples.test_x), _MOST_BOXES):
+            captions.append((-rows - 0.2, "The test set chooses nothing."))
+            marks.append(Boxes(_boxes(tests, rows + 0.8), role="class1", fill=0.85 if self.settings.unsealed else 0.15))
+            marks.append(Text([[1.03, -rows - 0.8]], [test], align="left", role="class1", bold=True))
+        marks += [Text([[0, level]], [words], align="left", role="before", size=12) for level, words in captions]
+        return Panel("folds", "The folds", bare(0, 1.3), bare(-max(rows + 1.4, 6.4), 1), marks)
 
     @property
     def _formula(self) -> str:

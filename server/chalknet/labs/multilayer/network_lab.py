@@ -90,12 +90,17 @@ class NetworkLab(Lab[P, L]):
             view, lambda x: self.sums(w, x).clip(-1e3, 1e3), cells=cells, classes=classes, full=full, **style
         )
 
+    def fit_and_points(self, view: View, w: Floats) -> list[AnyMark]:
+        """A curve lies over the points, and a field under them."""
+        fit, points = self.fit(view, w), self.stage.points()
+        return [*points, fit] if self.stage.plane.plots_target else [fit, *points]
+
     def _cells(self, most: int) -> int:
         """Fewer for a network so large that its field would hold up the frame."""
         return min(most, int((0.5 * _MOST_WORK_TO_MEASURE / self.model.network.count) ** 0.5))
 
     def thumbnails(self, view: View, diagram: Diagram, w: Floats, **style: Any) -> Tiles:
-        """Each unit's output over the stage; over a single input, its graph."""
+        """Each unit's output over the stage; over a single input, its graph. A unit that feeds nothing is pale."""
         network, cells = self.model.network, max(10, self._cells(round(24 * view.detail)))
         if cells not in self._thumbnail_inputs:
             grid = self.stage.grid((*self.stage.plane.x_range, *self.stage.plane.y_range), cells)
@@ -110,6 +115,9 @@ class NetworkLab(Lab[P, L]):
             heights = np.linspace(-1.1, 1.1, cells)[:, None]
             fields = fields / np.abs(fields).max(axis=(1, 2), keepdims=True, initial=1.0)
             fields = np.sign(heights) * np.clip((np.sign(heights) * fields - np.abs(heights)) * cells / 2 + 0.5, 0, 1)
+        if not w.all():
+            heard = [layer[:-1].any(axis=1) for layer in network.layers(w)] + [np.ones(network.sizes[-1], bool)]
+            fields = fields * np.where(diagram.visible(heard), 1.0, 0.15)[:, None, None]
         return diagram.tiles(fields.clip(-1.5, 1.5), **style)
 
     @cached_property

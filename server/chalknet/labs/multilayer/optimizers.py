@@ -2,7 +2,6 @@
 
 import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -28,17 +27,20 @@ from chalknet.picture import (
     Points,
     Readout,
     Role,
+    band,
     class_role,
+    decades,
     ellipses,
     figure,
     graph,
-    round_up,
     tex,
     tint,
 )
 
 ROLES: dict[str, Role] = {racer: class_role(place) for place, racer in enumerate(RACERS)}
-_CELLS, _MOST_ROWS, _CONTOURS = 56, 100, 11
+_CELLS, _MOST_ROWS, _CONTOURS = 64, 80, 11
+_OVERHANG = (2.0, 1.3)
+"""The surface reaches this far past its axes, which the page widens to fill the panel."""
 _STEPS = {
     "batch": r"-\mu\, \mathbf g",
     "momentum": r"-\mu\, \mathbf g + \beta\, \Delta \mathbf w",
@@ -150,8 +152,8 @@ class OptimizersLab(NetworkLab[Settings, Race]):
                 "plane": "output",
                 "racers": ("batch",),
                 "loss": "squared",
-                "start_across": -5.0,
-                "start_up": -3.0,
+                "start_across": -2.8,
+                "start_up": -2.6,
             },
             steps=60,
             fails=True,
@@ -200,23 +202,24 @@ class OptimizersLab(NetworkLab[Settings, Race]):
     @cached_property
     def _reach(self) -> float:
         """Holds still while the start is dragged about inside it."""
-        furthest = max(abs(self.settings.start_across), abs(self.settings.start_up))
-        return 4.0 * 2 ** max(0, math.ceil(math.log2(max(furthest, 1) / 8) + 1) if furthest > 6 else 0)
+        furthest = max(abs(self.settings.start_across), abs(self.settings.start_up) * _OVERHANG[0] / _OVERHANG[1])
+        return 3.0 * 2 ** math.ceil(math.log2(max(furthest / (3.0 * _OVERHANG[0]), 1)))
 
     @cached_property
     def _grid(self) -> Floats:
-        return 1.6 * self._reach * ((2 * np.arange(_CELLS) + 1) / _CELLS - 1)
+        """The centers of the surface's cells: a row across, and a row up."""
+        return self._reach * np.outer(_OVERHANG, (2 * np.arange(_CELLS) + 1) / _CELLS - 1)
 
     @cached_property
     def _heights(self) -> Floats:
         rows = slice(None, None, -(-len(self.learner.x) // _MOST_ROWS))
-        return self.learner.surface(self._grid, self._grid / 1.5, rows)
+        return self.learner.surface(self._grid[0], self._grid[1], rows)
 
     @cached_property
     def lowest(self) -> Floats:
         """The bottom of the valley that holds the surface's lowest cell."""
         row, column = np.unravel_index(self._heights.argmin(), self._heights.shape)
-        w, search = np.array([self._grid[column], self._grid[row] / 1.5]), optimizers.Search.starting(2, 1.0)
+        w, search = self._grid[[0, 1], [column, row]], optimizers.Search.starting(2, 1.0)
         for _ in range(12):
             if (lower := optimizers.descend(optimizers.newton, self.learner.section, w, search)) is None:
                 break
@@ -249,15 +252,15 @@ class OptimizersLab(NetworkLab[Settings, Race]):
 
     @cached_property
     def _ground(self) -> list[AnyMark]:
-        heights, wide = self._heights, 1.6 * self._reach
+        heights, (wide, tall) = self._heights, (self._reach * share for share in _OVERHANG)
         above = heights - heights.min()
         shades = np.log(above + 0.03 * np.median(above) + 1e-12)
         levels = np.linspace(shades.min(), shades.max(), _CONTOURS + 2)[1:-1].tolist()
-        extent = (-wide, wide, -wide / 1.5, wide / 1.5)
+        extent = (-wide, wide, -tall, tall)
         marks: list[AnyMark] = [
-            Field(shades, extent, palette="heat", opacity=0.3),
+            Field(shades, extent, palette="gray", opacity=0.2),
             Field(shades, extent, palette="none", levels=levels, role="before", width=1, opacity=0.7),
-            Points([self.lowest], shape="star", role="theory", size=9, tips=["lowest point"]),
+            Points([self.lowest], shape="star", role="theory", size=13, tips=["lowest point"]),
         ]
         values, vectors = self._curvature
         if values[0] > 1e-4 * values[1] > 0:
@@ -270,7 +273,7 @@ class OptimizersLab(NetworkLab[Settings, Race]):
         for place, racer in enumerate(self.learner.racers):
             trail, role = self.trail(place), ROLES[racer]
             marks += [
-                Lines(trail, role=role, width=2.2, legend=RACER_NAMES[racer]),
+                Lines(trail, role=role, width=2.2),
                 Points(trail[1:40], role=role, shape="dot", size=2.8),
                 Points(trail[-1:], role=role, shape="dot", size=6),
             ]
@@ -283,19 +286,18 @@ class OptimizersLab(NetworkLab[Settings, Race]):
         sampled = f" The surface is drawn from {_MOST_ROWS} points at most." * (len(self.learner.x) > _MOST_ROWS)
         return Panel(
             "surface", "", Axis(names[0], -reach, reach), Axis(names[1], -reach, reach), marks,
-            place="stage", equal=True, drag="start",
-            note=f"Click to start elsewhere. The other weights are held at their starting values.{sampled}",
+            place="stage", width=1.7, equal=True, drag="start",
+            note=f"Click to start elsewhere. The other weights are held still.{sampled}",
         )  # fmt: skip
 
     def _race(self, view: View) -> Panel:
         return view.curves(
             f"The race on all {self.model.network.count} weights",
             "error",
-            {f"{racer}_loss": ("", ROLES[racer]) for racer in self.learner.racers},
+            {f"{racer}_loss": (RACER_NAMES[racer], ROLES[racer]) for racer in self.learner.racers},
             unit="gradient evaluations",
             log=True,
             place="below",
-            width=1.6,
             height=1.2,
         )
 
@@ -307,7 +309,7 @@ class OptimizersLab(NetworkLab[Settings, Race]):
         else:
             marks = [self.fit(view, earned[leader]), *self._small_points]
         title = "Their fits" if self.stage.plane.plots_target else "The leader's fit"
-        return self.stage.panel(marks, title=title, place="below", height=1.2)
+        return self.stage.panel(marks, title=title)
 
     @cached_property
     def _small_points(self) -> list[AnyMark]:
@@ -315,15 +317,19 @@ class OptimizersLab(NetworkLab[Settings, Race]):
 
     def _stability(self) -> Panel:
         settings, limit = self.settings, 2 / self.steepest
-        style: dict[str, Any] = {"role": "theory"}
+        betas = np.linspace(0, 1, 20)
+        y = decades(
+            "step size μ", [limit / 3, 2.2 * limit, 0.8 * settings.step_size, 1.2 * settings.step_size], most=20
+        )
         marks: list[AnyMark] = [
-            graph([0, 1, 1, 0], [0, 0, 2 * limit, limit], width=0, fill=0.1, **style),
-            graph([0, 1], [limit, 2 * limit], legend="μ = 2(1 + β)/λmax", **style),
+            band(betas, y.low, limit * (1 + betas), role="theory", fill=0.1),
+            graph(betas, limit * (1 + betas), role="theory", legend="μ = 2(1 + β)/λmax"),
         ]
         for racer, beta in (("batch", 0.0), ("momentum", settings.momentum)):
             if racer in self.learner.racers:
-                marks.append(Points([[beta, settings.step_size]], role=ROLES[racer], shape="dot", labels=[racer]))
-        y = Axis("step size μ", 0, round_up(max(2 * limit, 1.1 * settings.step_size)))
+                marks.append(
+                    Points([[beta, max(settings.step_size, y.low)]], role=ROLES[racer], shape="dot", labels=[racer])
+                )
         note = "In the shaded part, the two weights can settle at the star."
         return Panel("stability", "Which steps are stable", Axis("momentum β", -0.05, 1), y, marks, note=note)
 

@@ -10,7 +10,7 @@ from chalknet.labs.edits import Handle
 from chalknet.labs.multilayer.mlp.lessons import EXPERIMENTS, PRESETS
 from chalknet.labs.multilayer.mlp.settings import FeatureTrainer, Settings
 from chalknet.labs.multilayer.mlp.trace import Trace, rule_of
-from chalknet.labs.multilayer.mlp.warp import hidden_space
+from chalknet.labs.multilayer.mlp.warp import Warp
 from chalknet.labs.multilayer.network_lab import NetworkLab
 from chalknet.labs.view import View
 from chalknet.learners.early_stopping import validating
@@ -32,7 +32,7 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
     position = 1
     Settings = Settings
     unit = "batch"
-    speed = 500.0
+    speed = 250.0
     steps = 200_000
     score = "train_error"
     animated = True
@@ -69,7 +69,7 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
 
     def pace(self) -> float:
         """An iteration of a batch optimizer does as much as hundreds of samples."""
-        return 1.0 if self.settings.optimizer in ("gradient", "adam") else 0.02
+        return 1.0 if self.settings.optimizer in ("gradient", "adam") else 0.04
 
     def measure(self) -> dict[str, float]:
         learner, w = self.learner, self.learner.state.weights
@@ -100,9 +100,9 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
         if learner.needs():
             panels = [self.stage.panel(self.stage.points()), self._network(view, trace, w)]
             return Picture(panels, Card(self.status.message, [rule_of(settings.optimizer)]))
-        panels = [self.stage.panel([self.fit(view, w), *self.stage.points(), *self._rings(trace)])]
+        panels = [self.stage.panel([*self.fit_and_points(view, w), *self._rings(trace)], width=1.2)]
         if settings.show_warp and settings.hidden:
-            panels.append(hidden_space(self.stage, learner, w, min(settings.warped_layer, len(settings.hidden))))
+            panels.append(self._warp.panel(w, min(settings.warped_layer, len(settings.hidden)), view.detail))
         panels.append(self._network(view, trace, w))
         if settings.show_deltas:
             panels.append(self._sensitivity(trace, w))
@@ -112,6 +112,10 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
     def _diagram(self) -> Diagram:
         sizes = self.learner.network.sizes
         return diagram_of(sizes, max(8, sizes[-1]))
+
+    @cached_property
+    def _warp(self) -> Warp:
+        return Warp(self.stage, self.learner)
 
     @cached_property
     def _training_rows(self) -> Ints:
@@ -170,7 +174,7 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
         marks: list[AnyMark] = [diagram.edges(w, self.learner.state.kept, opacity=0.45)]
         if trace.has_sample:
             shades = trace.blamed * trace.deltas / (np.abs(trace.deltas).max() or 1)
-            marks += [*trace.backward_pulses(diagram), *diagram.units(np.cbrt(shades))]
+            marks += [*diagram.units(np.cbrt(shades)), *trace.backward_pulses(diagram)]
             marks.append(trace.delta_numbers(diagram, 0.75 * self._gap))
         else:
             marks += diagram.units()

@@ -30,10 +30,10 @@ class Settings(TrainerParams, DataSettings):
         False, "Sensitivity network", "The mirrored network that carries each sample's error back, with numbers.",
         effect="view",
     )  # fmt: skip
-    show_warp: bool = option(False, "Hidden space", "How a hidden layer warps the plane.", effect="view")
+    show_warp: bool = option(True, "Hidden space", "How a hidden layer warps the plane.", effect="view")
     warped_layer: int = number(
-        MOST_LAYERS, 1, MOST_LAYERS, "Layer", "Which hidden layer; past the last means the last.",
-        effect="view", when={"show_warp": (True,)},
+        MOST_LAYERS, 1, MOST_LAYERS, "Layer shown", "Whose hidden space is drawn; past the last means the last.",
+        effect="view", rare=True, when={"show_warp": (True,)},
     )  # fmt: skip
 
 
