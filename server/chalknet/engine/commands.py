@@ -108,8 +108,20 @@ class PlotRuns(Message):
     timed: bool = False
 
 
+class StartSweep(Message):
+    """Runs the focused lab many times: over one parameter, or with no parameter over seeds."""
+
+    type: Literal["sweep"] = "sweep"
+    parameter: Word | None = None
+    steps: StepNumber
+
+
+class EndSweep(Message):
+    type: Literal["end sweep"] = "end sweep"
+
+
 Command = Annotated[
     Edit | Press | Advance | Seek | SetSpeed | Look | Revise | Reset | UsePreset | OpenLab | TryExperiment | AddRun
-    | ChooseRun | Ghost | PlotRuns,
+    | ChooseRun | Ghost | PlotRuns | StartSweep | EndSweep,
     Field(discriminator="type"),
 ]  # fmt: skip

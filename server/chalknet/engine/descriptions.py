@@ -50,6 +50,7 @@ class LabDescription:
     entry: LabEntry
     unit: str
     event: str
+    steps: int
     controls: list[Control]
     presets: list[PresetEntry]
     experiments: list[ExperimentEntry]
@@ -87,6 +88,7 @@ def describe_lab(lab: type[AnyLab]) -> LabDescription:
         lab_entry(lab),
         lab.unit,
         lab.event,
+        lab.steps,
         list(controls_of(lab.settings_model()).values()),
         [PresetEntry(preset.id, preset.title, preset.size > 0, _thumbnail(preset)) for preset in lab.presets],
         [ExperimentEntry(e.title, e.question, e.answer, e.steps, e.fails) for e in lab.experiments],

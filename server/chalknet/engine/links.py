@@ -17,15 +17,19 @@ def link_of(scene: Scene) -> str | None:
     text = scene.model_dump_json().encode()
     if len(text) > _MOST_UNPACKED_BYTES:
         return None
-    link = base64.urlsafe_b64encode(zlib.compress(text)).decode().rstrip("=")
+    link = pack(text)
     return link if len(link) <= LONGEST_LINK else None
 
 
-def read_link(link: bytes | str) -> Scene:
+def pack(text: bytes) -> str:
+    return base64.urlsafe_b64encode(zlib.compress(text)).decode().rstrip("=")
+
+
+def read_link(link: bytes | str, most_bytes: int = _MOST_UNPACKED_BYTES) -> Scene:
     inflater = zlib.decompressobj()
     try:
         packed = base64.urlsafe_b64decode((link.encode() if isinstance(link, str) else link) + b"==")
-        text = inflater.decompress(packed, _MOST_UNPACKED_BYTES)
+        text = inflater.decompress(packed, most_bytes)
     except (ValueError, zlib.error):
         text = b""
     if not inflater.eof:

@@ -7,6 +7,7 @@ from time import perf_counter
 from chalknet.engine.comparison import RUN_ROLES, overlay, run_labels, shared_metrics, with_ghost
 from chalknet.engine.descriptions import LabDescription, Setup, describe_lab, describe_setup
 from chalknet.engine.session import Session
+from chalknet.engine.sweep_picture import SweepView, draw_sweep
 from chalknet.engine.timeline import Timeline
 from chalknet.labs.view import View, Window
 from chalknet.learners.learner import Status
@@ -55,6 +56,7 @@ class Screen:
     window: Window | None
     overlay: Panel | None
     comparing: Comparing
+    sweep: SweepView | None
 
 
 def draw_session(session: Session, detail: float = 1.0) -> Screen:
@@ -80,6 +82,7 @@ def draw_session(session: Session, detail: float = 1.0) -> Screen:
         session.window,
         overlay(runs, ghost, session.plot.metric, timed=session.plot.timed),
         Comparing(ghost is not None, metrics, session.plot.metric, session.plot.timed),
+        draw_sweep(transport.sweep, session.plot.metric) if transport.sweep else None,
     )
 
 

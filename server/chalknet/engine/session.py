@@ -11,6 +11,7 @@ from chalknet.engine.commands import (
     Advance,
     ChooseRun,
     Command,
+    EndSweep,
     Ghost,
     Look,
     OpenLab,
@@ -20,9 +21,12 @@ from chalknet.engine.commands import (
     Revise,
     Seek,
     SetSpeed,
+    StartSweep,
     TryExperiment,
     UsePreset,
 )
+from chalknet.engine.sweep import Sweep
+from chalknet.engine.sweep_picture import TRIAL_HANDLE
 from chalknet.engine.timeline import Timeline
 from chalknet.engine.transport import Transport
 from chalknet.engine.undo import Moment, UndoStack
@@ -69,6 +73,8 @@ class Session:
         match command:
             case AddPoints() | MovePoint() | ErasePoints():
                 self._edit(self.runs, command, gesture)
+            case Handle() if command.name == TRIAL_HANDLE:
+                self._open_trial(command.key)
             case Handle():
                 self._handle(command, gesture)
             case SetValues():
@@ -103,6 +109,11 @@ class Session:
                 self.ghost = Timeline(self.run.branch().lightened()) if command.type == "pin" else None
             case PlotRuns():
                 self.plot = command
+            case StartSweep():
+                self.transport.sweep = Sweep(self.lab, command.parameter, command.steps)
+                self.transport.pause()
+            case EndSweep():
+                self.transport.sweep = None
             case _:
                 assert_never(command)
 
@@ -186,6 +197,12 @@ class Session:
     def _start_alone(self, lab: AnyLab, speed: float) -> None:
         self._restart([lab])
         self.focus, self.experiment, self.transport = 0, None, Transport(speed)
+
+    def _open_trial(self, index: int) -> None:
+        sweep = self.transport.sweep
+        if sweep is None or index >= len(sweep.trials):
+            raise InputError("There is no such run in the sweep.")
+        self.open(Moment((sweep.trials[index].branch,)), self.transport.speed)
 
     def _add_run(self, lab_type: type[AnyLab]) -> None:
         if len(self.runs) == MOST_RUNS:

@@ -38,6 +38,10 @@ class Branch:
         origin = Checkpoint.of(lab, 0, 0.0)
         return cls(type(lab), lab.seed, origin, (origin,))
 
+    def rewound(self) -> Self:
+        """At step 0, with nothing kept of what was learned later, so that going forward computes it again."""
+        return replace(self, now=self.checkpoints[0], checkpoints=self.checkpoints[:1], history=History())
+
     def lightened(self) -> Self:
         return replace(self, checkpoints=thinned(self.checkpoints, 8))
 
@@ -122,7 +126,7 @@ class Timeline:
         nearest = self.checkpoints[bisect.bisect_right(self.checkpoints, step, key=lambda c: c.state.step) - 1]
         if step < self.step or nearest.position > (self.step, self.applied):
             self._restore(nearest)
-            self._replay_edits()
+        self._replay_edits()
 
     def seek(self, step: int) -> None:
         self.rewind(step)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from time import perf_counter
 
+from chalknet.engine.sweep import Sweep
 from chalknet.engine.timeline import Timeline
 
 SLICE_SECONDS = 0.004
@@ -23,6 +24,8 @@ class Transport:
         self.playing = False
         self.stop_at: int | None = None
         """Where an experiment ends."""
+        self.sweep: Sweep | None = None
+        """It goes on while the runs are paused."""
         self._goals: dict[Timeline, int] = {}
         self._events_seen: tuple[Timeline, int, int] | None = None
         self._owed = 0.0
@@ -82,7 +85,7 @@ class Transport:
 
     def due(self, runs: Sequence[Timeline], lead: Timeline, frame_due: float) -> float:
         """When there will next be steps to take. Slow runs wait for the frame that will show them."""
-        if self.hurrying:
+        if self.hurrying or (self.sweep and not self.sweep.done and not self.playing):
             return 0.0
         if not self.playing or not any(run.can_advance for run in runs):
             return math.inf
@@ -104,6 +107,8 @@ class Transport:
             self._find_event(runs, deadline)
         elif self.playing:
             return self._play(runs, lead, now, deadline)
+        elif self.sweep:
+            return self.sweep.work(deadline)
         return True
 
     def _find_event(self, runs: Sequence[Timeline], deadline: float) -> None:

@@ -46,6 +46,10 @@ class Experiment:
     question: str
     """What the class should predict. It does not give the answer away."""
     answer: str
+    choices: Sequence[str] = ()
+    """What a class votes on, in a lesson."""
+    correct: int | None = None
+    """The place of the right choice."""
     steps: int
     check: Callable[[Any], object]
     preset: str | None = None

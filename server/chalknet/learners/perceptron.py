@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chalknet.arrays import Floats, Ints
-from chalknet.learners.kernel import inline_kernel, kernel, vector_kernel
+from chalknet.learners.kernel import inline_kernel, kernel, lean_kernel, vector_kernel
 from chalknet.learners.learner import Classifier, State
 from chalknet.learners.params import Params, number, option
 from chalknet.learners.sampling import CYCLIC, ORDER_HELP, ORDERS, Order, sample_index
@@ -166,7 +166,7 @@ def _note_norm(norms: Floats, w: Floats, b: Floats, unit: int, k: int) -> None:
     norms[unit, k // stride, 1] = math.sqrt(squares)
 
 
-@kernel
+@lean_kernel
 def _learn(
     x: Floats, d: Floats, w: Floats, b: Floats, updates: Ints, before: Floats, corrected: Ints,
     updated_at: Ints, pocket: Floats, pocket_mistakes: Ints, norms: Floats, step_size: float, has_bias: bool,

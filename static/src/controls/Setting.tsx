@@ -4,7 +4,7 @@ import { locked } from "../options";
 import type { Control, SetValues } from "../protocol";
 import { Slider } from "./Slider";
 
-const ROOM_FOR_CHOICES = 30;
+const ROOM_FOR_CHOICES = 27;
 
 export function Setting({ control, value }: { control: Control; value: unknown }) {
   const { name, label, kind, choices, low } = control;
@@ -26,7 +26,7 @@ export function Setting({ control, value }: { control: Control; value: unknown }
       </label>
     );
   }
-  const length = choices.reduce((sum, [, words]) => sum + words.length + 2, 0);
+  const length = choices.reduce((sum, [, words]) => sum + words.length + 2, label.length);
   if (kind === "choice" && length > ROOM_FOR_CHOICES) {
     return (
       <label class="control menu" title={help}>

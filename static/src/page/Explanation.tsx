@@ -1,6 +1,7 @@
 /** The right-hand column: this step, the readouts, and the small panels. */
 import { computed, type ReadonlySignal, useSignal, useSignalEffect } from "@preact/signals";
 import { useRef } from "preact/hooks";
+import { MetricMenu } from "../compare/MetricMenu";
 import { PanelView } from "../stage/PanelView";
 import { lab, run, screen, transport } from "../store";
 import { Formula } from "./Formula";
@@ -90,11 +91,12 @@ function Steady({ children }: { children: preact.ComponentChildren }) {
 }
 
 function SidePanels() {
-  const overlay = screen.value?.overlay;
+  const { overlay, comparing } = screen.value ?? {};
   const own = picture.value.panels.filter((panel) => panel.place === "side");
   return (overlay ? [overlay, ...own.slice(0, 1)] : own).map((panel) => (
     <div key={panel.id} class="card side" style={{ "--height": panel.height }}>
       <PanelView panel={panel} />
+      {panel === overlay && comparing && <MetricMenu {...comparing} />}
     </div>
   ));
 }

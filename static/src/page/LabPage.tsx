@@ -7,6 +7,7 @@ import { listenForFiles } from "../files";
 import { embedded, hidden } from "../options";
 import { PresentLayer } from "../present/PresentLayer";
 import { RoomLayer } from "../room/RoomLayer";
+import { openLinkedScene } from "../share/links";
 import { Stage } from "../stage/Stage";
 import { Toolbar } from "../stage/Toolbar";
 import { tool } from "../stage/tools";
@@ -48,6 +49,8 @@ function Lab() {
   useEffect(() => {
     document.addEventListener("keydown", onKey);
     listenForFiles();
+    openLinkedScene();
+    addEventListener("hashchange", openLinkedScene);
   }, []);
   return (
     <div

@@ -30,8 +30,8 @@ function ticksOf(axis: Axis, [low, high]: Range, most: number): Tick[] {
   if (axis.ticks) return axis.ticks.filter(([value]) => shown(value));
   if (axis.log) {
     const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
-    const stride = Math.ceil(Math.log10(high / low) / most);
-    const digits = Math.log10(high / low) * 3 <= most + 1 ? [1, 2, 5] : [1];
+    const stride = Math.max(1, Math.floor(Math.log10(high / low) / most));
+    const digits = Math.log10(high / low) * 3 <= most + 2 ? [1, 2, 5] : [1];
     const powers = Array.from({ length: last - first + 1 }, (_, index) => first + index);
     const values = powers.flatMap((power) => (power % stride ? [] : digits.map((digit) => +`${digit}e${power}`)));
     if (values.filter(shown).length > 1) return values.filter(shown).map((value) => [value, brief(value)]);

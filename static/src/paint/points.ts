@@ -61,7 +61,10 @@ export function paintGlyph(
 
 export function paintPoints(mark: Points, { surface, projection, theme, magnify, labels }: Plot) {
   const pixels = projection.pixels(mark.xy);
-  const radius = (index: number) => (mark.sizes?.data[index] ?? mark.size) * magnify;
+  // On a phone, or beside other runs, full-size points would crowd the stage.
+  const { panel, area } = projection;
+  const crowding = panel.editable ? clamp(Math.min(area.width, area.height) / magnify / 450, 0.7, 1) : 1;
+  const radius = (index: number) => (mark.sizes?.data[index] ?? mark.size) * magnify * crowding;
   const color = colorOf(mark, theme);
   const paint = (onto: Surface) => {
     for (let index = 0; 2 * index < pixels.length; index++) {

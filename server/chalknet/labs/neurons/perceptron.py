@@ -81,14 +81,16 @@ class PerceptronLab(Lab[Settings, Perceptron]):
         Preset("overlap", "Overlap", generators.blobs(2), size=80, noise=0.7),
         Preset("xor", "XOR", generators.xor, size=40, noise=0.25),
         Preset("three", "Three classes", generators.blobs(3), size=45, noise=0.3),
-        Preset.fixed("penguins", "Penguins", bundled.penguins),
+        Preset.fixed("penguins", "Penguins", bundled.penguins, order="shuffled"),
         Preset("empty", "Empty", generators.empty_classes),
     )
     experiments = (
         Experiment(
             title="Halve the margin",
-            question="With the wide margin, theory allows about 100 updates. This one is half as wide. How many now?",
+            question="With the wide margin, theory allows about 80 updates. This one is half as wide. How many now?",
             answer="About four times as many, since the bound is (ρ/γ)². The run itself needs far fewer.",
+            choices=("Twice as many", "Four times as many", "Just as many"),
+            correct=1,
             preset="narrow",
             settings={"show_best": True},
             steps=1_000,
@@ -98,6 +100,8 @@ class PerceptronLab(Lab[Settings, Perceptron]):
             title="A tiny step",
             question="The step size is a hundredth of what it was. Will it take a hundred times as long?",
             answer="No: the very same mistakes and boundaries. From w = 0 the step size only scales w.",
+            choices=("Yes", "Longer, but not that much", "No longer at all"),
+            correct=2,
             preset="narrow",
             settings={"step_size": 0.01},
             steps=1_000,
@@ -107,6 +111,8 @@ class PerceptronLab(Lab[Settings, Perceptron]):
             title="XOR",
             question="Opposite corners belong together. Where will the line settle?",
             answer="Nowhere. No line parts these classes, so there is always another mistake.",
+            choices=("On a diagonal", "On an axis", "Nowhere"),
+            correct=2,
             preset="xor",
             steps=400,
             speed=40,
@@ -117,6 +123,8 @@ class PerceptronLab(Lab[Settings, Perceptron]):
             title="The pocket",
             question="These classes overlap, so the line never rests. Can we still get a good one?",
             answer="Yes: keep the best line so far in a pocket. It gets fewer than one point in ten wrong.",
+            choices=("Yes", "No"),
+            correct=0,
             preset="overlap",
             settings={"pocket": True},
             steps=800,
@@ -270,7 +278,7 @@ class PerceptronLab(Lab[Settings, Perceptron]):
                 np.append(self.learner.x[state.sample], 1) @ self._weights,
             )
             test = rf"d\,(\mathbf w^\top \mathbf x + b) = ({d:+.0f})({tex(s)}) > 0"
-            return Card("The ringed point is on the right side, so w stays.", [RULE, test])
+            return Card("The ringed point is right, so w stays.", [RULE, test])
         old, push, new = state.before[unit], self._push, self._weights
         lines = [
             RULE,
@@ -279,7 +287,7 @@ class PerceptronLab(Lab[Settings, Perceptron]):
         ]
         if self.settings.bias:
             lines[-1] += rf", \quad b = {tex(new[-1])}"
-        return Card("The ringed point was on the wrong side, so it is added to w.", lines)
+        return Card("The ringed point was wrong, so it is added to w.", lines)
 
     def _readouts(self, view: View) -> list[Readout]:
         most, count = sum(bound.updates for bound in self.bounds), len(self.samples.x)
