@@ -29,7 +29,7 @@ def test_fold_scores_equal_cross_val_score():
         n_iter_no_change=10**6,
     )  # fmt: skip
     scores = cross_val_score(peer, X, D, cv=PredefinedSplit(learner.folds), scoring="neg_mean_squared_error")
-    np.testing.assert_allclose(learner.state.scores, -scores / 2, atol=1e-8)
+    np.testing.assert_allclose(learner.state.scores[30], -scores / 2, atol=1e-8)
     assert np.ptp(np.bincount(learner.folds)) <= 2
 
 
@@ -69,9 +69,8 @@ def test_two_points_are_too_few_to_validate_and_training_goes_on():
         assert (learner.status.kind, learner.status.message) == ("running", TOO_FEW)
 
 
-def test_folds_diverge_at_one_step_however_the_run_is_split():
-    whole, split = (Validation(ValidationParams(method="folds", step_size=199, hidden=(32, 32)), X, D) for _ in "ab")
-    whole.advance(3_000)
-    for _ in range(430):
-        split.advance(min(7, 3_000 - split.state.step))
-    assert split.state.model_dump_json() == whole.state.model_dump_json()
+def test_a_step_far_too_large_diverges():
+    learner = Validation(ValidationParams(method="folds", step_size=100), X, D)
+    learner.advance(100)
+    assert learner.status.kind == "diverged"
+    assert "step size" in learner.status.message

@@ -54,7 +54,7 @@ class MlpParams(Params):
     )
     momentum: float = number(0.0, 0, 0.999, "Momentum", "β: the share of the last step that is repeated.", rare=True)
     loss: Loss = option(
-        "entropy", "Loss", "What classification minimizes. Regression always uses the squared error.",
+        "entropy", "Class loss", "What classification minimizes. Regression always uses the squared error.",
         names={"entropy": "cross-entropy"}, rare=True,
     )  # fmt: skip
     decay: float = number(
@@ -273,7 +273,8 @@ def _learn(
             if not direct:
                 add_products(plan, g, y, delta, rows, stride, 1 / batch)
         # This bounds the squared length of the step before it is taken, so the weights stay finite.
-        push = 1.0 if adam and blamed * fed < 1e100 else blamed * fed / batch**2
+        # Adam moves each weight by about μ, whatever its gradient.
+        push = float(len(w)) if adam and blamed * fed < 1e100 else blamed * fed / batch**2
         diverged = not step_size**2 * push < (LONGEST_STEP * target_size) ** 2
         if diverged:
             break

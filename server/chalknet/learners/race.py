@@ -48,7 +48,7 @@ class RaceParams(Params):
     )  # fmt: skip
     momentum: float = number(0.8, 0, 0.99, "Momentum", "β: the share of the last step repeated.", effect="restart")
     loss: Loss = option(
-        "entropy", "Loss", "What classification minimizes. Regression always uses the squared error.",
+        "entropy", "Class loss", "What classification minimizes. Regression always uses the squared error.",
         names={"entropy": "cross-entropy"}, effect="restart",
     )  # fmt: skip
     hidden: tuple[Annotated[int, Field(ge=1, le=8)], ...] = layer_sizes(
@@ -100,7 +100,7 @@ class Race(Learner[RaceParams, RaceState]):
 
     @cached_property
     def origin(self) -> Trainer:
-        """The network as it is before any step."""
+        """The network with its random weights, of which the start replaces two."""
         return self._trainer("batch")
 
     @cached_property
@@ -132,8 +132,10 @@ class Race(Learner[RaceParams, RaceState]):
     def start(self) -> RaceState:
         start, count = np.array([self.params.start_across, self.params.start_up]), len(self.racers)
         states = [trainer.start() for trainer in self._trainers]
+        for state in states:
+            state.weights, state.before = self.section.whole(start), self.section.whole(start)
         for state in states[count:]:
-            state.weights, state.kept = self.section.whole(start), self.section.free.copy()
+            state.kept = self.section.free.copy()
         trails = np.tile(start, (count, LONGEST_TRAIL, 1))
         return RaceState(whole=states[:count], paired=states[count:], trails=trails, lengths=np.ones(count, np.int64))
 

@@ -6,8 +6,8 @@ for one more network that trains on everything. A step is one Adam update of eac
 
 >>> x = np.linspace(-2, 2, 30)[:, None]
 >>> learner = Validation(ValidationParams(method="folds"), x, np.abs(x[:, 0]))
->>> learner.advance(500), learner.state.scores.shape, bool(learner.state.scores.mean() < 0.01)
-(500, (5,), True)
+>>> learner.advance(500), learner.errors().shape, bool(learner.state.watch.error < 0.01)
+(500, (5, 2), True)
 """
 
 from bisect import bisect_right
@@ -58,7 +58,7 @@ class ValidationState(State):
     models: list[MlpState]
     """One for each fold that is left out. The last is the one that answers."""
     scores: Floats
-    """Each fold's error at the last check."""
+    """Each fold's error at each check."""
     curves: Floats
     """The mean training and validation error at each check; 0 where there was none."""
     snapshots: Singles
@@ -120,7 +120,7 @@ class Validation(Learner[ValidationParams, ValidationState]):
         states = [model.start() for model in self._models]
         return ValidationState(
             models=states,
-            scores=np.zeros(len(self.left_out)),
+            scores=np.zeros((len(CHECKS), len(self.left_out))),
             curves=np.zeros((len(CHECKS), 2)),
             snapshots=np.zeros((len(CHECKS), len(states[-1].weights)), np.float32),
             watch=Watch(weights=states[-1].weights.copy()),
@@ -131,22 +131,13 @@ class Validation(Learner[ValidationParams, ValidationState]):
         while step < state.step + count and state.outcome == "running":
             check = bisect_right(CHECKS, step)
             due = CHECKS[check] if check < len(CHECKS) else step + count + 1
-            step += self._advance_together(models, min(due, state.step + count) - step)
-            if any(model.state.outcome == "diverged" for model in models):
-                state.outcome = "diverged"
-            elif step == due:
+            stride = min(due, state.step + count) - step
+            for model in models:
+                model.advance(stride)
+            step += stride
+            if step == due:
                 self._check(check, step)
         return step - state.step
-
-    def _advance_together(self, models: list[Mlp], count: int) -> int:
-        """If one diverges on the way, all are taken just that far, however the run was split."""
-        saved = [model.state.model_copy(deep=True) for model in models] if count > 1 < len(models) else []
-        taken = min(model.advance(count) for model in models)
-        if saved and taken < count:
-            self.state.models = saved
-            for model in self.models:
-                model.advance(taken)
-        return taken
 
     def errors(self) -> Floats:
         """For each fold in use, its network's error on the other folds and on the fold itself."""
@@ -158,9 +149,12 @@ class Validation(Learner[ValidationParams, ValidationState]):
 
     def _check(self, check: int, step: int) -> None:
         state, errors, answering = self.state, self.errors(), self.state.models[-1]
-        state.scores, state.snapshots[check] = errors[:, 1].copy(), answering.weights
+        state.scores[check], state.snapshots[check] = errors[:, 1], answering.weights
         state.curves[check] = errors[self.validates if self.validates.any() else slice(None)].mean(axis=0)
-        if self.validates.any():
+        # A network that diverges stops by itself, and waits here for the others.
+        if any(model.outcome == "diverged" for model in state.models):
+            state.outcome = "diverged"
+        elif self.validates.any():
             state.watch.note(float(state.curves[check, 1]), answering.weights, step)
             if self.params.early_stopping and state.watch.waited >= self.params.patience:
                 answering.weights, state.outcome = state.watch.weights.copy(), "converged"

@@ -30,6 +30,7 @@ from chalknet.picture import (
     Role,
     decades,
     graph,
+    round_up,
     segments,
     tex,
     tint,
@@ -42,7 +43,7 @@ _BITS_SHOWN = (2, 3, 4, 5, 6, 8)
 
 
 class Settings(DataSettings):
-    prune: float = number(0.8, 0, 1, "Prune", "The share of the weights to cut, a tenth at a time.")
+    prune: float = number(0.5, 0, 1, "Prune", "The share of the weights to cut, a tenth at a time.")
     criterion: Literal["saliency", "magnitude", "random"] = option(
         "saliency", "Cut by", "Saliency ½hw² (Optimal Brain Damage), the size of the weight, or chance."
     )
@@ -100,7 +101,12 @@ class PruningLab(NetworkLab[Settings, Pruner]):
     score = "train_error"
     presets = (
         Preset(
-            "wave", "Wave", generators.curve(lambda x: np.sin(3 * x)), size=80, noise=0.1, settings={"holdout": 0.3}
+            "wave",
+            "Wave",
+            generators.curve(lambda x: np.sin(3 * x)),
+            size=80,
+            noise=0.1,
+            settings={"holdout": 0.3, "prune": 0.8},
         ),
         Preset("rings", "Rings", generators.rings, size=200, noise=0.2, settings={"holdout": 0.3, "decay": 0.002}),
         Preset("moons", "Moons", generators.moons, size=200, noise=0.25, settings={"holdout": 0.3, "decay": 0.002}),
@@ -241,7 +247,8 @@ class PruningLab(NetworkLab[Settings, Pruner]):
         after = record[:, [pruning.SHARE_AFTER, pruning.ERROR_AFTER]]
         predicted = record[:, [pruning.SHARE_AFTER, pruning.ERROR_PREDICTED]]
         retrained = np.vstack([before, now])
-        y = decades("error", np.concatenate([retrained[:, 1], after[:, 1], predicted[:, 1]]), most=5)
+        top = round_up(1.5 * max(points[:, 1].max(initial=0) for points in (retrained, after, predicted)))
+        y = Axis("error", min(max(round_up(retrained[:, 1].min()) / 5, top * 1e-6), top / 5), top, log=True)
         after, predicted, retrained = (
             np.maximum(points, [0, y.low]) * [100, 1] for points in (after, predicted, retrained)
         )

@@ -75,7 +75,7 @@ def _overfits(lab: "ValidationLab") -> bool:
 
 
 def _folds_disagree(lab: "ValidationLab") -> bool:
-    scores = lab.learner.state.scores
+    scores = lab.fold_scores
     return bool(scores.max() > 2 * scores.min()) and lab.status.kind == "converged"
 
 
@@ -195,6 +195,14 @@ class ValidationLab(NetworkLab[Settings, Validation]):
         """The earlier check whose fit is shown."""
         return bisect_right(CHECKS, self.settings.looked_at) - 1 if 0 < self.settings.looked_at < self.step else None
 
+    @property
+    def fold_scores(self) -> Floats:
+        """At the step whose fit is shown."""
+        state, check = self.learner.state, self._looked_at
+        if check is None and state.outcome == "converged":
+            check = bisect_right(CHECKS, state.watch.step) - 1
+        return self.learner.errors()[:, 1] if check is None else state.scores[check]
+
     def draw(self, view: View) -> Picture:
         if self.learner.needs():
             return Picture([self.stage.panel(self._points())], Card(self.status.message, [self._formula]))
@@ -281,8 +289,7 @@ class ValidationLab(NetworkLab[Settings, Validation]):
         """A row for each network and a box for each point, colored where the point validates; then the test set."""
         learner, rows, marks = self.learner, len(self.learner.left_out), list[AnyMark]()
         order = np.argsort(learner.folds, kind="stable")[:: len(learner.x) // _MOST_BOXES + 1]
-        scores = learner.errors()[:, 1] if self._looked_at is None else np.zeros(rows)
-        for row, (chosen, score) in enumerate(zip(learner.left_out, scores.tolist(), strict=True)):
+        for row, (chosen, score) in enumerate(zip(learner.left_out, self.fold_scores.tolist(), strict=True)):
             corners, role = _boxes(len(order), row), class_role(row) if rows > 1 else VALIDATION
             marks += [Boxes(corners[~chosen[order]], role="before", fill=0.4), Boxes(corners[chosen[order]], role=role)]
             marks.append(Text([[1.03, -row]], [figure(score) if score else "–"], align="left", role=role, bold=True))

@@ -27,6 +27,7 @@ _MOST_WORK_TO_MEASURE = 2e8
 
 class NetworkLab(Lab[P, L]):
     tasks = ("classes", "values")
+    saturates = True
 
     @property
     @abstractmethod

@@ -260,7 +260,7 @@ class OptimizersLab(NetworkLab[Settings, Race]):
         marks: list[AnyMark] = [
             Field(shades, extent, palette="gray", opacity=0.2),
             Field(shades, extent, palette="none", levels=levels, role="before", width=1, opacity=0.7),
-            Points([self.lowest], shape="star", role="theory", size=13, tips=["lowest point"]),
+            Points([self.lowest], shape="star", role="theory", size=11, tips=["lowest point"]),
         ]
         values, vectors = self._curvature
         if values[0] > 1e-4 * values[1] > 0:
@@ -280,7 +280,7 @@ class OptimizersLab(NetworkLab[Settings, Race]):
         marks.append(Points(self.trail(0)[:1], shape="ring", size=10, labels=["start"], drag="start"))
         names = {
             "through": ("weight into a hidden unit", "weight out of it"),
-            "output": ("first weight into the output", "second"),
+            "output": ("first weight into the output", "second weight"),
             "unit": ("a unit's first weight", "its bias"),
         }[self.settings.plane if self.settings.hidden or self.settings.plane == "output" else "unit"]
         sampled = f" The surface is drawn from {_MOST_ROWS} points at most." * (len(self.learner.x) > _MOST_ROWS)
@@ -330,7 +330,7 @@ class OptimizersLab(NetworkLab[Settings, Race]):
                 marks.append(
                     Points([[beta, max(settings.step_size, y.low)]], role=ROLES[racer], shape="dot", labels=[racer])
                 )
-        note = "In the shaded part, the two weights can settle at the star."
+        note = "Shaded: the trail can settle at the star."
         return Panel("stability", "Which steps are stable", Axis("momentum β", -0.05, 1), y, marks, note=note)
 
     def _card(self) -> Card:

@@ -14,20 +14,26 @@ from chalknet.labs.multilayer.mlp.warp import Warp
 from chalknet.labs.multilayer.network_lab import NetworkLab
 from chalknet.labs.view import View
 from chalknet.learners.early_stopping import validating
-from chalknet.picture import AnyMark, Card, Panel, Picture, Points, Readout, Rule, Text, figure
+from chalknet.picture import AnyMark, Card, Panel, Picture, Points, Readout, Role, Rule, Text, figure
 from chalknet.picture.network import Diagram, diagram_of
 
 LARGEST_BY_HAND = 100.0
 _NETWORK_HEIGHT = 1.6
 _LONGEST_NAME = 9
+_VALIDATION: Role = "class3"
+
+
+def _thickest(w: Floats) -> float:
+    """Grows with the weights, so that a long run does not end as a wall of equally thick edges."""
+    return max(2.0, 2.5 * float(w @ w / len(w)) ** 0.5)
 
 
 class MlpLab(NetworkLab[Settings, FeatureTrainer]):
     id = "mlp"
     title = "Multilayer perceptron"
     summary = (
-        "Layers of neurons learn together by sending each error back through the network. Every unit draws one "
-        "soft line, and later layers combine those into any shape."
+        "Layers of neurons learn together by sending each error back. Each unit draws one soft line, and later "
+        "layers combine those into any shape."
     )
     position = 1
     Settings = Settings
@@ -124,7 +130,7 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
     @cached_property
     def _validation_rings(self) -> list[AnyMark]:
         places = self.stage.place(np.flatnonzero(self.learner.validation)[:500])
-        return [Points(places, shape="ring", size=9, role="theory", legend="validation")] if len(places) else []
+        return [Points(places, shape="ring", size=9, role=_VALIDATION, legend="validation")] if len(places) else []
 
     def _rings(self, trace: Trace) -> list[AnyMark]:
         if not trace.has_sample:
@@ -141,8 +147,8 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
         diagram, state = self._diagram, self.learner.state
         numbered = trace.has_sample and (trace.playing or self.settings.show_deltas)
         marks: list[AnyMark] = [
-            diagram.edges(w, state.kept, drag="weight", opacity=0.45 if numbered else 0.85),
-            diagram.biases(w, drag="weight"),
+            diagram.edges(w, state.kept, drag="weight", full=_thickest(w), opacity=0.45 if numbered else 0.85),
+            diagram.biases(w, drag="weight", full=_thickest(w)),
         ]
         if numbered:
             marks += [*trace.busiest_edge(), *trace.forward_pulses()]
@@ -171,7 +177,7 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
 
     def _sensitivity(self, trace: Trace, w: Floats) -> Panel:
         diagram = diagram_of(self._diagram.sizes, self._diagram.most, mirrored=True)
-        marks: list[AnyMark] = [diagram.edges(w, self.learner.state.kept, opacity=0.45)]
+        marks: list[AnyMark] = [diagram.edges(w, self.learner.state.kept, full=_thickest(w), opacity=0.45)]
         if trace.has_sample:
             shades = trace.blamed * trace.deltas / (np.abs(trace.deltas).max() or 1)
             marks += [*diagram.units(np.cbrt(shades)), *trace.backward_pulses(diagram)]
@@ -180,19 +186,27 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
             marks += diagram.units()
         return diagram.panel(marks, "Deltas δ come back", id="sensitivity", height=_NETWORK_HEIGHT)
 
+    @cached_property
+    def _guessing(self) -> list[AnyMark]:
+        """The least loss that can be had without looking at the inputs."""
+        targets, network = self.learner.targets, self.learner.network
+        if network.loss == "squared":
+            loss = 0.5 * targets.var(axis=0).sum()
+        else:
+            shares = np.bincount(self.learner.codes) / len(targets)
+            loss = -shares @ np.log(shares)
+        return [Rule("y", float(loss), role="theory", width=1.5, legend="guessing")] if loss > 0 else []
+
     def _curves(self, view: View) -> Panel:
         watch = self.learner.state.watch
-        return view.curves(
-            "Learning curves",
-            "cross-entropy" if self.learner.network.loss == "entropy" else "½ squared error",
-            {
-                "train_loss": ("training", "ink"),
-                "test_loss": ("test", "class1"),
-                "validation_loss": ("validation", "theory"),
-            },
-            log=True,
-            marks=() if watch.error is None else (Rule("x", watch.step, role="theory", label="best"),),
-        )
+        best = [] if watch.error is None else [Rule("x", watch.step, role=_VALIDATION, label="best")]
+        series: dict[str, tuple[str, Role]] = {
+            "train_loss": ("training", "ink"),
+            "test_loss": ("test", "class1"),
+            "validation_loss": ("validation", _VALIDATION),
+        }
+        loss = "cross-entropy" if self.learner.network.loss == "entropy" else "½ squared error"
+        return view.curves("Learning curves", loss, series, log=True, marks=(*self._guessing, *best))
 
     def _readouts(self, view: View) -> list[Readout]:
         metrics, learner = view.metrics, self.learner

@@ -53,7 +53,7 @@ EXPERIMENTS = (
     Experiment(
         title="The two spirals",
         question="Each unit can only draw a soft straight line. Can three layers of them follow these arms?",
-        answer="Yes. The first layer draws lines, the second bends them into blobs, and the third joins the blobs.",
+        answer="Yes, and the test points too. In the thumbnails, each layer bends the shapes of the one before.",
         preset="spirals",
         settings={"hidden": (8, 8, 8), "optimizer": "adam", "step_size": 0.01, "batch_size": 16},
         steps=8_000,

@@ -134,7 +134,8 @@ class Trace:
             return f"Forward: each unit sums its inputs for {point}, and squashes the sum."
         if self.beat < 2 * self.depth:
             return "Backward: each unit's δ is its share of the blame for the output's error."
-        return f"The error at {point} moves every weight. This one moved most:"
+        cause = "The error at the ringed point moves" if batch == 1 else f"The errors at {batch:,} points move"
+        return f"{cause} every weight. This one moved most:"
 
     def _batch_card(self, rule: str) -> Card:
         search, optimizer = self.state.search, self.learner.params.optimizer

@@ -10,6 +10,7 @@ from chalknet.learners.trainer import Trainer
 from chalknet.picture import AnyMark, Axis, Boundary, Lines, Panel, Points, class_role, round_up
 
 _LINES, _POINTS_A_LINE, _MOST_POINTS = 9, 36, 300
+_SUM = "the output's sum"
 
 
 class Warp:
@@ -37,7 +38,7 @@ class Warp:
             seen = (signals - signals[-count:].mean(axis=0)) @ _telling_plane(signals[-count:], output)
             names = ["widest direction", "next widest"]
         if units > 3 and output is not None:
-            seen[:, 0], names = signals @ output[:-1] + output[-1], ["the output's sum", "widest other direction"]
+            seen[:, 0], names = signals @ output[:-1] + output[-1], [_SUM, "widest other direction"]
         marks: list[AnyMark] = [
             Lines(seen[:-count].reshape(-1, along, seen.shape[1]), role="before", width=1, opacity=0.5),
             Points(seen[-count:], size=3.5, **self.colors),
@@ -51,11 +52,13 @@ class Warp:
         return Panel("warp", title, x, y, marks, z=z[0] if z else None, place="stage", equal=units <= 3)
 
     def _axis(self, name: str, values: Floats, units: int) -> Axis:
+        """Fixed where the units' outputs are bounded."""
         activation = self.learner.network.activation
-        squashed = units <= 3 and activation in ("tanh", "logistic")
-        reach = 1.08 * (1.0 if squashed else round_up(max(float(np.abs(values).max()), 1.5)))
-        low = -0.08 * reach if units <= 3 and activation in ("logistic", "relu") else -reach
-        return Axis(name, low, reach, ticks=None if name else ())
+        reach = round_up(max(float(np.abs(values).max()), 1.5))
+        if activation in ("tanh", "logistic") and name != _SUM:
+            reach = 1.0 if units <= 3 else units**0.5 * (1.0 if activation == "tanh" else 0.5)
+        low = -0.08 * reach if units <= 3 and activation in ("logistic", "relu") else -1.08 * reach
+        return Axis(name, low, 1.08 * reach, ticks=None if name else ())
 
     def _mesh(self, along: int) -> Floats:
         unit = np.stack(np.meshgrid(np.linspace(0, 1, along), np.linspace(0, 1, _LINES)), axis=-1).reshape(-1, 2)
