@@ -1,0 +1,341 @@
+"""Three ways to set a threshold on a line: the widest margin, the least squares, and the fewest errors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chalknet.arrays import Floats
+from chalknet.data import generators
+from chalknet.data.dataset import SIGN_LABELS, Dataset
+from chalknet.labs.edits import Edit, Handle, MovePoint, SetValues
+from chalknet.labs.lab import Lab
+from chalknet.labs.margins.moment import drawable
+from chalknet.labs.presets import Experiment, Preset
+from chalknet.labs.settings import DataSettings
+from chalknet.labs.view import View
+from chalknet.learners.dual import DualParams
+from chalknet.learners.params import number, option
+from chalknet.learners.svm import SupportVectorClassifier
+from chalknet.learners.thresholds import Densities, least_squares_line, zero_of
+from chalknet.picture import (
+    AnyMark,
+    Axis,
+    Card,
+    Panel,
+    Picture,
+    Points,
+    Readout,
+    Role,
+    Rule,
+    band,
+    class_role,
+    figure,
+    graph,
+    percent,
+    round_up,
+    segments,
+    tex,
+    tint,
+)
+
+PEAK = "peak"
+_GIVEN = {"densities": ("given",)}
+_MOST_DRAWN = 400
+_LOOKS: dict[str, tuple[str, Role]] = {"svm": ("SVM", "update"), "mmse": ("MMSE", "ink")}
+
+
+class Settings(DataSettings):
+    C: float = number(
+        1.0, 1e-6, 1e9, "Penalty C", "The price of a point inside the margin.", log=True, slider=(0.001, 1000)
+    )
+    shaded: Literal["svm", "mmse", "best"] = option(
+        "svm", "Shade errors of", "Whose mistakes are shaded under the densities.",
+        effect="view", names={"svm": "SVM", "mmse": "MMSE", "best": "best"},
+    )  # fmt: skip
+    densities: Literal["fitted", "given"] = option(
+        "fitted", "Densities", "Gaussians fitted to the points, or given ones: drag their peaks.", effect="view"
+    )
+    mean_minus: float = number(-1.0, -1e15, 1e15, "Mean of −1", "Where class −1 peaks.", effect="view", hidden=True)
+    mean_plus: float = number(1.0, -1e15, 1e15, "Mean of +1", "Where class +1 peaks.", effect="view", hidden=True)
+    width_minus: float = number(
+        0.6, 1e-9, 1e15, "Width of −1", "The standard deviation of class −1.",
+        log=True, slider=(0.1, 3), effect="view", when=_GIVEN, rare=True,
+    )  # fmt: skip
+    width_plus: float = number(
+        0.6, 1e-9, 1e15, "Width of +1", "The standard deviation of class +1.",
+        log=True, slider=(0.1, 3), effect="view", when=_GIVEN, rare=True,
+    )  # fmt: skip
+
+
+def _drawn_from(
+    id: str, title: str, means: tuple[float, float], widths: tuple[float, float], every: int = 2, C: float = 10.0
+) -> Preset:
+    """One point in `every` is of class +1. The lab is told the true densities."""
+
+    def make(random: np.random.Generator, size: int, noise: float) -> Dataset:
+        positive = (np.arange(size) % every == 0) * 1
+        x = generators.jitter(random, random.normal(np.take(means, positive), np.take(widths, positive)), noise)
+        return Dataset.of(x[:, None], positive, labels=SIGN_LABELS, box=[(-4, 4)])
+
+    given = dict(zip(("mean_minus", "mean_plus", "width_minus", "width_plus"), (*means, *widths), strict=True))
+    return Preset(id, title, make, size=40, settings={"densities": "given", "C": C, **given})
+
+
+def _six_points() -> Dataset:
+    return Dataset.of([[0], [1], [2], [4], [5], [6]], [0, 0, 0, 1, 1, 1], labels=SIGN_LABELS, box=[(-2, 14)])
+
+
+def _thresholds_are(svm: float, mmse: float, lab: "DetectorsLab") -> bool:
+    metrics = lab.measure()
+    return bool(np.allclose([metrics["svm_threshold"], metrics["mmse_threshold"]], [svm, mmse], atol=1e-6))
+
+
+@dataclass(frozen=True)
+class Line:
+    """The points along the line that the detectors share, in the user's units."""
+
+    z: Floats
+    signs: Floats
+    detectors: dict[str, tuple[float, float]]
+    """Each one's slope and bias."""
+    densities: Densities
+
+
+class DetectorsLab(Lab[Settings, SupportVectorClassifier]):
+    id = "detectors"
+    title = "Three detectors"
+    summary = (
+        "On a line, a detector is one threshold. Least squares (MMSE) listens to every point, the SVM only to "
+        "those near the border, and the fewest errors come where the two densities cross."
+    )
+    position = 2
+    Settings = Settings
+    tasks = ("classes",)
+    most_points = 20_000
+    unit = "pair"
+    event = ""
+    speed = 2.0
+    steps = 5_000_000
+    score = "train_error"
+    settles = True
+    presets = (
+        _drawn_from("unequal", "Narrow and wide", (-1.2, 1.2), (0.45, 1.2)),
+        _drawn_from("equal", "Equal widths", (-1.0, 1.0), (0.8, 0.8)),
+        _drawn_from("rare", "A rare class", (-1.0, 1.4), (0.7, 0.7), every=5),
+        Preset.fixed("six", "Six points", _six_points, C=1000.0),
+        Preset("plane", "Two features", generators.blobs(2), size=50, noise=0.6),
+        Preset.fixed("empty", "Empty", lambda: Dataset.of(np.empty((0, 1)), [], labels=SIGN_LABELS, box=[(-4, 4)])),
+    )
+    experiments = (
+        Experiment(
+            title="An outlier",
+            question="Both thresholds were at 3. The last point has moved from 6 out to 12. Which of them follows?",
+            answer="MMSE moves to 4, because it punishes being too right. The SVM stays at 3: that point has α = 0.",
+            preset="six",
+            edits=(MovePoint(id=5, xy=(12, 0)),),
+            steps=20,
+            check=lambda lab: _thresholds_are(3, 4, lab),
+        ),
+        Experiment(
+            title="Unequal widths",
+            question="One class is narrow and the other wide. Which detector comes nearer to the fewest errors?",
+            answer="The SVM. MMSE sits midway between the class means, whatever their widths.",
+            preset="unequal",
+            steps=500,
+            check=lambda lab: lab.measure()["least_error"] < lab.measure()["svm_error"] < lab.measure()["mmse_error"],
+        ),
+        Experiment(
+            title="A tiny C",
+            question="With C = 0.01, points inside the margin cost almost nothing. Which become support vectors?",
+            answer="All of them, with α = C. So w is C times the difference of the class sums: a scaled MMSE weight.",
+            preset="equal",
+            settings={"C": 0.01},
+            steps=500,
+            speed=4,
+            check=lambda lab: np.allclose(lab.learner.alphas, 0.01),
+        ),
+        Experiment(
+            title="A tiny C, a rare class",
+            question="The same C, but only one point in five is +1. Where does the SVM put its threshold?",
+            answer="Beyond every point. The weight is too small to outvote the bias, so the majority wins everywhere.",
+            preset="rare",
+            settings={"C": 0.01},
+            steps=500,
+            fails=True,
+            check=lambda lab: lab.status.kind == "converged" and not lab.learner.predict(lab.samples.x).any(),
+        ),
+    )
+
+    def build(self) -> SupportVectorClassifier:
+        params, ids = DualParams(kernel="linear", C=self.settings.C), self.data.ids[~self.samples.held_out]
+        return SupportVectorClassifier(params, self.samples.x, self.samples.d, self.seed, ids)
+
+    def pace(self) -> float:
+        return float(min(max(self.learner.solver.state.step / 6, 1), 20))
+
+    @property
+    def _flat(self) -> bool:
+        return len(self.data.features) == 1
+
+    @cached_property
+    def _user_x(self) -> Floats:
+        return self.samples.inputs.to_user(self.samples.x)
+
+    def _weights(self) -> tuple[Floats, Floats]:
+        bias = np.array([solver.bias for solver in self.learner.solvers])
+        return self.samples.inputs.linear_to_user(self.learner.betas @ self.learner.x, bias)
+
+    def line(self) -> Line:
+        """With more features, the points are projected on the SVM's w."""
+        settings, unit = self.settings, self.learner.unit
+        weights, bias = (part[unit] for part in self._weights())
+        length = float(np.linalg.norm(weights))
+        direction = weights / length if length > 1e-100 and not self._flat else np.eye(1, len(weights))[0]
+        z, signs = self._user_x @ direction, self.learner.signs[:, unit]
+        densities = Densities.fitted(z, signs)
+        if settings.densities == "given":
+            means, widths = [settings.mean_minus, settings.mean_plus], [settings.width_minus, settings.width_plus]
+            densities = Densities(np.array(means), np.array(widths), densities.priors)
+        detectors = {"svm": (float(weights @ direction), float(bias)), "mmse": least_squares_line(z, signs)}
+        return Line(z, signs, detectors, densities)
+
+    def measure(self) -> dict[str, float]:
+        if self.learner.needs():
+            return {}
+        line, samples = self.line(), self.samples
+        metrics = {"least_error": line.densities.least_error()}
+        for name, detector in line.detectors.items():
+            metrics[f"{name}_error"] = line.densities.error(*detector)
+            if (threshold := zero_of(*detector)) is not None:
+                metrics[f"{name}_threshold"] = threshold
+        if len(crossings := line.densities.crossings()):
+            metrics["best_threshold"] = crossings[np.abs(crossings - line.densities.means.mean()).argmin()]
+        for name, x, d in (("train_error", samples.x, samples.d), ("test_error", samples.test_x, samples.test_d)):
+            if len(x):
+                metrics[name] = float(np.mean(self.learner.predict(x) != d))
+        return metrics
+
+    def report(self) -> Mapping[str, ArrayLike]:
+        found = dict(zip(("weights", "bias", "alphas"), (*self._weights(), self.learner.alphas), strict=True))
+        return {name: rows[0] if len(rows) == 1 else rows for name, rows in found.items()}
+
+    def translate(self, edit: Handle) -> Edit:
+        if edit.name != PEAK or edit.key > 1 or self.learner.needs():
+            return edit
+        densities = self.line().densities
+        means, widths = densities.means.tolist(), densities.widths.clip(1e-9).tolist()
+        means[edit.key] = edit.x
+        if edit.y > 0:
+            widths[edit.key] = float(np.clip(densities.priors[edit.key] / np.sqrt(2 * np.pi) / edit.y, 1e-9, 1e15))
+        given = dict(zip(("mean_minus", "mean_plus", "width_minus", "width_plus"), (*means, *widths), strict=True))
+        return SetValues(values={"densities": "given", **given})
+
+    def draw(self, view: View) -> Picture:
+        rule = r"w = \textstyle\sum_i \alpha_i d_i x_i, \quad \theta = -b/w"
+        if self.learner.needs():
+            return Picture([self.stage.panel(self.stage.points())], Card(self.status.message, [rule]))
+        line, stage = self.line(), self.stage
+        if self._flat:
+            axis, window = Axis(stage.plane.names[0], *stage.plane.x_range), stage.window(view)[:2]
+        else:
+            reach = round_up(max(float(np.abs(line.z).max()), 1e-20))
+            axis, window = Axis("along the SVM's w", -reach, reach), (-reach, reach)
+        marks, height = self._densities(line, np.linspace(*window, 300)), self._height(line)
+        if self._flat:
+            panels = [stage.panel([*marks, *stage.points(opacity=0.85)])]
+            panels[0].y = Axis("prior × density", -0.09 * height, height)
+        else:
+            weights, bias = self.learner.betas[self.learner.unit] @ self.learner.x, self.learner.solver.bias
+            edges = [stage.boundary(weights, bias + side, role="update", dashed=True, width=1.5) for side in (-1, 1)]
+            panels = [
+                stage.panel([*edges, stage.boundary(weights, bias, role="update"), *stage.points()]),
+                Panel("densities", "", axis, Axis("prior × density", 0, height), marks, place="stage"),
+            ]
+        readouts = [
+            Readout("SVM errs", percent(line.densities.error(*line.detectors["svm"])), "update"),
+            Readout("MMSE errs", percent(line.densities.error(*line.detectors["mmse"]))),
+            Readout("At best", percent(line.densities.least_error()), "theory"),
+        ]
+        return Picture([*panels, self._stems(line, axis), self._losses(line)], self._card(line, rule), readouts)
+
+    def _height(self, line: Line) -> float:
+        return 1.3 * float(line.densities.heights(line.densities.means).max())
+
+    def _roles(self) -> tuple[Role, Role]:
+        classes = self.learner.classes
+        if len(classes) == 2:
+            return class_role(classes[0]), class_role(classes[1])
+        return "before", class_role(classes[self.learner.unit])
+
+    def _densities(self, line: Line, across: Floats) -> list[AnyMark]:
+        densities, shaded = line.densities, self.settings.shaded
+        cuts = {name: zero_of(*detector) for name, detector in line.detectors.items()}
+        # Extra samples on each peak, and on both sides of each cut, keep narrow densities and shaded edges sharp.
+        near = densities.means[:, None] + densities.widths[:, None] * np.linspace(-3, 3, 31)
+        edges = [cut + side * 1e-6 * np.ptp(across) for cut in cuts.values() if cut is not None for side in (-1, 1)]
+        across = np.unique(np.clip([*across, *near.ravel(), *edges, *densities.crossings()], across[0], across[-1]))
+        heights = densities.heights(across)
+        says_plus = heights[1] > heights[0] if shaded == "best" else np.polyval(line.detectors[shaded], across) > 0
+        marks: list[AnyMark] = []
+        for height, role in zip(heights, self._roles(), strict=True):
+            marks += [band(across, 0, height, role=role, fill=0.1), graph(across, height, role=role, width=2.5)]
+        whose = "best" if shaded == "best" else _LOOKS[shaded][0]
+        mistaken = np.where(says_plus, heights[0], heights[1])
+        marks.append(band(across, 0, mistaken, role="alert", fill=0.45, legend=f"errors of {whose}"))
+        marks += [Rule("x", cut, role="theory", width=2.5, label="best") for cut in drawable(densities.crossings())]
+        for name, (label, role) in _LOOKS.items():
+            if (cut := cuts[name]) is not None:
+                marks.append(Rule("x", cut, role=role, width=3, dashed=False, label=label))
+        peaks = np.column_stack([densities.means, densities.heights(densities.means).diagonal()])
+        return [*marks, Points(peaks, shape="diamond", size=6, role="before", drag=PEAK, tips=["Drag the peak"] * 2)]
+
+    def _stems(self, line: Line, axis: Axis) -> Panel:
+        state, (slope, bias) = self.learner.solver.state, line.detectors["svm"]
+        alphas, pair = np.abs(state.beta), [place for place in state.pair if place >= 0]
+        tops = np.column_stack([line.z, alphas])
+        shown = np.arange(0, len(alphas), len(alphas) // _MOST_DRAWN + 1)
+        classes, top = self.samples.d[shown], min(self.settings.C, round_up(max(float(alphas.max()), 1e-20)))
+        top = top if alphas.any() else self.settings.C
+        walls = [wall for side in (-1, 1) if (wall := zero_of(slope, bias + side)) is not None]
+        marks: list[AnyMark] = [
+            *(Rule("x", wall, role="update", width=1.5, label="margin") for wall in walls),
+            segments(tops[shown] * [1, 0], tops[shown], classes=classes),
+            Points(tops[shown], classes=classes, size=4.5),
+            Points(tops[pair], shape="ring", size=10, role="update"),
+        ]
+        y = Axis("α", -0.1 * top, 1.2 * top, ticks=[(0, "0"), (top, "C" if top == self.settings.C else figure(top))])
+        return Panel("stems", "The SVM's multipliers", axis, y, marks, place="below")
+
+    def _losses(self, line: Line) -> Panel:
+        lead = np.linspace(-2, 3.5, 111)
+        marks: list[AnyMark] = [
+            graph(lead, (1 - lead) ** 2, legend="MMSE"),
+            graph(lead, np.maximum(1 - lead, 0), role="update", width=3, legend="SVM"),
+            graph([-2, 0, 0, 3.5], [1, 1, 0, 0], role="theory", dashed=True, legend="errors"),
+        ]
+        shown = slice(None, None, len(line.z) // _MOST_DRAWN + 1)
+        for name, (_, role) in _LOOKS.items():
+            leads = np.clip(line.signs * np.polyval(line.detectors[name], line.z), -9, 9)[shown]
+            costs = np.maximum(1 - leads, 0) if name == "svm" else (1 - leads) ** 2
+            marks.append(Points(np.column_stack([leads, costs]), shape="dot", size=3, role=role))
+        note = "Only the square charges for a point far on the right side."
+        return Panel("losses", "What a point costs", Axis("d y", -2, 3.5), Axis("cost", -0.2, 4), marks, note=note)
+
+    def _card(self, line: Line, rule: str) -> Card:
+        cuts = {name: zero_of(*detector) for name, detector in line.detectors.items()}
+        lines = [
+            tint(role, rf"\theta_\text{{{label}}}")
+            + (r"\text{: none}" if (cut := cuts[name]) is None else f" = {tex(cut)}")
+            for name, (label, role) in _LOOKS.items()
+        ]
+        best = r",\ ".join(tex(cut) for cut in line.densities.crossings()) or r"\text{none}"
+        lines = [rule, r", \quad ".join(lines), tint("theory", r"P_- p_-(\theta) = P_+ p_+(\theta)") + rf"\!: \ {best}"]
+        if self.learner.state.outcome == "converged":
+            return Card("Only the points on or inside the margin have a say in the SVM's threshold.", lines)
+        if not self.learner.alphas.any():
+            return Card("MMSE and the best threshold have formulas. The SVM's takes a few pairs of multipliers.", lines)
+        return Card("The two ringed multipliers moved, and the SVM's threshold with them.", lines)
