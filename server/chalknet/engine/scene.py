@@ -50,6 +50,13 @@ class SavedRun(_Part):
     """Each metric's rows of (step, seconds, value)."""
 
 
+class Signature(_Part):
+    """Whose homework a scene is."""
+
+    homework: Word
+    student: Word
+
+
 class Scene(_Part):
     format: Literal["chalknet-scene"] = "chalknet-scene"
     version: Literal[1] = 1
@@ -59,6 +66,7 @@ class Scene(_Part):
     experiment: Word | None = None
     """Its title."""
     speed: Rate | None
+    signature: Signature | None = None
 
 
 def save_scene(moment: Moment, speed: float | None) -> Scene:

@@ -26,7 +26,8 @@ const KEYS: [string[], string, string, ((key: string) => unknown)?][] = [
   [["e"], "E", "Erase", pick("erase")],
   [[], "Tab to a picture", "Then arrows move a crosshair, Enter adds, Delete erases, Shift and arrows drag"],
   [[], "Page Up, Page Down", "Walk through a lesson"],
-  [[], "B or full stop", "Blank the screen while presenting"],
+  [[], "P", "Present, or stop; Escape stops too"],
+  [[], "B or full stop, L, C", "While presenting: blank the screen, spotlight, controls"],
   [["d"], "D", "Dark or light", toggleDark],
   [["?"], "?", "This list", () => (helpOpen.value = true)],
 ];
