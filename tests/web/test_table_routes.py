@@ -75,7 +75,7 @@ def test_what_is_kept_is_bounded(client, monkeypatch):
     enter(client)
     second = upload(client).json()["token"]
     assert client.post(f"/api/tables/{second}/check", json=CHOICE).status_code == 200
-    client.delete(f"/api/tables/{second}")
+    client.post(f"/api/tables/{second}/forget")
     assert client.post(f"/api/tables/{second}/check", json=CHOICE).status_code == 410
     client.headers["authorization"] = f"Bearer {first_room.key}"
     assert client.post(f"/api/tables/{first}/check", json=CHOICE).status_code == 410

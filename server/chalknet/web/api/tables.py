@@ -145,7 +145,7 @@ async def use(token: str, chosen: TableChoice, room: OwnRoom) -> None:
     _shelf.drop(room.key, token)
 
 
-@router.delete("/{token}", status_code=204)
+@router.post("/{token}/forget", status_code=204)
 async def forget(token: str, room: OwnRoom) -> None:
     _shelf.drop(room.key, token)
 
