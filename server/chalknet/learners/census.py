@@ -8,11 +8,12 @@ It goes in Gray's order, so that each step relabels one point.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from chalknet.arrays import Flags, Floats
+from chalknet.arrays import Flags, Floats, Ints
 from chalknet.learners.dichotomies import Circuit, Model, corners, signs_of, solutions
 from chalknet.learners.learner import Learner, State
 from chalknet.learners.params import Params, number, option
@@ -29,11 +30,9 @@ class CensusParams(Params):
         4, 1, 8, "How many", "N, the number of points to shatter.", effect="restart", when={"points": ("shatter",)}
     )
     model: Model = option(
-        "single", "Network", "What makes the output: one threshold unit, alone or with some help.",
-        names={
-            "single": "one unit", "product": "product features", "hidden": "two hidden units",
-            "stacked": "two linear layers",
-        },
+        "single", "Network",
+        "A threshold unit: alone, fed products of inputs too, or behind two threshold or two linear units.",
+        names={"single": "one unit", "product": "with products", "hidden": "hidden units", "stacked": "linear layers"},
     )  # fmt: skip
     function: Literal["or", "and", "xor"] = option(
         "or", "Start from", "The first truth table. With three inputs, XOR is their parity.",
@@ -72,10 +71,13 @@ class Census(Learner[CensusParams, CensusState]):
     def needs(self) -> None:
         return None
 
-    def take_steps(self, count: int) -> int:
+    @cached_property
+    def order(self) -> Ints:
         k = np.arange(len(self.state.seen))
-        order = self.first ^ k ^ (k >> 1)
-        waiting = order[~self.state.seen[order]][:count]
+        return self.first ^ k ^ (k >> 1)
+
+    def take_steps(self, count: int) -> int:
+        waiting = self.order[~self.state.seen[self.order]][:count]
         for labeling in waiting:
             self.visit(int(labeling))
         if self.state.seen.all():

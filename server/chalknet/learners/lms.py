@@ -75,7 +75,7 @@ class Adaptation(NamedTuple):
 
 def runaway_error(d: ArrayLike) -> float:
     """An error so far beyond the targets that only a divergence explains it."""
-    return 1e6 * (1.0 + float(np.abs(d).max(initial=0)))
+    return 1e6 * (1.0 + float(max(np.max(d, initial=0), -np.min(d, initial=0))))
 
 
 def with_bias(x: Floats, bias: bool) -> Floats:
@@ -149,10 +149,10 @@ class Lms(Learner[LmsParams, LmsState]):
 
 def why_it_diverged(rule: Adaptation, x: Floats) -> str:
     if rule.method == RLS:
-        return "Diverged: rounding spoiled P. Forget less (0.99 or more), or let Scale standardize the inputs."
+        return "Rounding spoiled P. Forget less (0.99 or more), or let Scale standardize the inputs."
     if rule.method == NLMS:
-        return f"Diverged: normalized LMS needs a step size below 2, not {rule.step_size:.3g}. 0.5 is safe."
-    return f"Diverged: a step size of {rule.step_size:.3g} overcorrects these inputs. {safe_step(x):.2g} is safe."
+        return f"Normalized LMS needs a step size below 2, not {rule.step_size:.3g}. 0.5 is safe."
+    return f"A step size of {rule.step_size:.3g} overcorrects these inputs. {safe_step(x):.2g} is safe."
 
 
 @vector_kernel

@@ -173,6 +173,8 @@ class Swarm(Learner[SwarmParams, SwarmState]):
             return why_it_diverged(self.adaptation, self.surface.x)
         if math.isinf(self.expected_misadjustment):
             return f"Above a step size of {self.theory.step_limit:.3g}, theory puts no bound on the mean squared error."
+        if self.adaptation.method == RLS and self.params.forgetting == 1:
+            return "Each step gives the least-squares fit to all the samples so far."
         return "Learning from one sample at a time, so it never quite comes to rest."
 
     def indices_fit(self, state: SwarmState) -> bool:

@@ -20,7 +20,7 @@ from chalknet.arrays import Floats
 from chalknet.learners.learner import Learner, State
 from chalknet.learners.params import Params, number, option
 
-LAP = 72
+LAP = 180
 """Steps round the circle."""
 LARGEST_WEIGHT = 100.0
 FARTHEST = 2.0

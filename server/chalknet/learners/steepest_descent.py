@@ -107,9 +107,7 @@ class SteepestDescent(Learner[DescentParams, DescentState]):
             unique = self.surface.rank == len(self.state.weights)
             return "At the Wiener solution" + (": the gradient is zero." if unique else ", one of many: R is singular.")
         if self.state.outcome == "diverged":
-            return (
-                f"Diverged: the step size {step:.3g} is over the limit 2/λmax = {limit:.3g}. {limit / 2:.2g} is safe."
-            )
+            return f"The step size {step:.3g} is over the limit 2/λmax = {limit:.3g}. {limit / 2:.2g} is safe."
         if step >= limit:
             return f"The step size is not below 2/λmax = {limit:.3g}, so the steepest mode cannot shrink."
         return "Overshooting the valley at each step, but by less each time." if step > limit / 2 else "Descending."

@@ -63,6 +63,10 @@ class LinearFit(Lab[P, L]):
         weights, bias = self.samples.inputs.linear_to_user(self.weights[:features], self.weights[features:].sum())
         return {"weights": weights * target.size, "bias": target.to_user([bias])[0]}
 
+    def points(self, **style: Any) -> list[AnyMark]:
+        """Smaller than usual, since they share the stage."""
+        return self.stage.points(**style) if len(self.data) > 200 else self.stage.points(size=4.5, **style)
+
     def heights(self, x: Floats, weights: Floats) -> Floats:
         """The fit at the learner's inputs `x`, a row for each row of `weights`, in the user's units."""
         return np.clip(self.samples.target.to_user(weights @ with_bias(x, self.has_bias).T), -1e30, 1e30)
@@ -77,6 +81,12 @@ class LinearFit(Lab[P, L]):
         return self.stage.fit(replace(view, detail=view.detail / 3), self.learner.predict)
 
 
-def excess_axis(values: ArrayLike, most: int) -> Axis:
-    """Holds J − J*, even if a divergence has made it huge."""
-    return decades("J − J*", np.clip(values, 0, 1e30), most=most)
+def learning_curves(view: View, least_shown: float) -> tuple[Floats, Floats, Axis]:
+    """J − J* by step, as measured and as predicted, and an axis that reaches down to `least_shown` at least."""
+    measured, predicted = (np.minimum(view.curve(name), 1e30) for name in ("excess", "predicted_excess"))
+    # A run that blows up keeps its start in view.
+    most = 16 if measured[-1, 1] > 10 * measured[0, 1] else 8
+    axis = decades("J − J*", np.append(measured[:, 1], min(least_shown, 1e30)), most=most)
+    for curve in (measured, predicted):
+        curve[:, 1] = np.maximum(curve[:, 1], axis.low / 100)
+    return measured, predicted, axis

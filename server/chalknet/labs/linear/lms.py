@@ -9,7 +9,7 @@ from chalknet.arrays import Floats
 from chalknet.data import linear_sets
 from chalknet.errors import InputError
 from chalknet.labs.edits import Edit, Handle, SetValues
-from chalknet.labs.linear.linear_fit import LinearFit, excess_axis
+from chalknet.labs.linear.linear_fit import LinearFit, learning_curves
 from chalknet.labs.linear.lms_experiments import EXPERIMENTS
 from chalknet.labs.presets import Preset
 from chalknet.labs.settings import DataSettings
@@ -113,7 +113,7 @@ class LmsLab(LinearFit[Settings, Swarm]):
 
     def draw(self, view: View) -> Picture:
         if self.learner.needs():
-            panels = [self.stage.panel(self.stage.points(), title="Points and fit"), self.plane.panel([])]
+            panels = [self.stage.panel(self.points(), title="Points and fit"), self.plane.panel([])]
             return Picture(panels, Card(self.status.message, [self._rule]))
         displaced = self.learner.shift.any() and not self.settings.wander
         actions = [Action("home", "Put the optimum back")] if displaced else []
@@ -128,7 +128,7 @@ class LmsLab(LinearFit[Settings, Swarm]):
             marks.append(self.lines(view, swarm.state.weights[1:MOST_LINES, 0], width=1, opacity=0.15))
         else:
             marks.append(self.shading(view))
-        marks += stage.points(opacity=0.2) if moved and graphed else stage.points()
+        marks += self.points(opacity=0.2) if moved and graphed else self.points()
         if moved and graphed:
             rows = slice(None, None, len(swarm.x) // MOST_MOVED_POINTS + 1)
             marks.append(Points(self._places(rows), role="class1", size=4.5))
@@ -161,10 +161,10 @@ class LmsLab(LinearFit[Settings, Swarm]):
             marks.append(self._predicted_cloud())
         marks += [
             Points(places[:1], role="update", shape="dot", size=5.5),
-            Points([plane.project(optimum)], role="theory", shape="star", size=9, labels=["w*"], drag="optimum"),
+            Points([plane.project(optimum)], role="theory", shape="star", size=7, drag="optimum"),
         ]
         alone = " Raise Learners to see a swarm." if len(places) == 1 else ""
-        return plane.panel(marks, f"Drag the optimum w*.{alone}", drag="optimum")
+        return plane.panel(marks, f"Drag the star to move the optimum.{alone}", drag="optimum")
 
     def _predicted_cloud(self) -> Lines:
         plane, state, theory = self.plane, self.learner.state, self.learner.theory
@@ -176,13 +176,10 @@ class LmsLab(LinearFit[Settings, Swarm]):
 
     def _curve(self, view: View) -> Panel:
         swarm, learners = self.learner, self.settings.learners
-        measured, predicted = (np.minimum(view.curve(name), 1e30) for name in ("excess", "predicted_excess"))
         least = swarm.surface.least_error * self.squared_unit
         floor = least * swarm.expected_misadjustment if least else 0.0
         has_floor = 0 < floor < math.inf
-        y = excess_axis(np.append(measured[:, 1], 0.7 * floor if has_floor else least / 100), most=8)
-        for curve in (measured, predicted):
-            curve[:, 1] = np.maximum(curve[:, 1], y.low / 100)
+        measured, predicted, y = learning_curves(view, 0.7 * floor if has_floor else least / 100)
         marks: list[AnyMark] = []
         if has_floor:
             marks.append(Rule("y", floor, role="theory", width=1.5, legend="predicted floor"))
@@ -226,7 +223,10 @@ class LmsLab(LinearFit[Settings, Swarm]):
         end, note = curve[-1, 0] * 1.5, "Drag to choose."
         if method == "lms":
             mean_limit = 2 / swarm.surface.steepest
-            end, note = 1.5 * mean_limit, "The textbook assumes Gaussian inputs. Drag to set μ."
+            end, note = (
+                1.5 * mean_limit,
+                "The textbook assumes Gaussian inputs. In the red, the variance has no bound. Drag to set μ.",
+            )
             marks.append(
                 bars(
                     [(swarm.theory.step_limit + end) / 2],
@@ -237,13 +237,13 @@ class LmsLab(LinearFit[Settings, Swarm]):
                     fill=0.08,
                 )
             )
-            marks.append(Rule("x", mean_limit, role="before", width=1.5, label="2/λmax"))
+            marks.append(Rule("x", mean_limit, role="before", width=1.5, legend="2/λmax"))
         if step:
             at = min(max(step, curve[0, 0]), end)
             marks.append(Rule("x", at, role="update", dashed=False, width=1))
             if "misadjustment" in view.metrics:
                 cost = min(max(view.metrics["misadjustment"], 1e-3), 10)
-                marks.append(Points([[at, cost]], shape="dot", size=5.5, legend="measured"))
+                marks.append(Points([[at, cost]], shape="dot", size=5.5, labels=["measured"]))
         else:
             note = "With nothing forgotten, the excess keeps falling like 1/k. Drag to forget."
         if self.settings.wander:
@@ -269,6 +269,8 @@ class LmsLab(LinearFit[Settings, Swarm]):
 
     @cached_property
     def _prediction(self) -> str:
+        if not self._knob:
+            return r"\text{textbook: } M \approx n/k \text{ after } k \text{ samples}"
         cost = float(self.textbook(np.array(self._knob)))
         value = tex(cost, 3) if math.isfinite(cost) else r"\infty"
         return rf"\text{{textbook: }} M \approx {TEXTBOOK[self.settings.method]} = {value}"
@@ -276,10 +278,16 @@ class LmsLab(LinearFit[Settings, Swarm]):
     def _readouts(self, view: View) -> list[Readout]:
         metrics = view.metrics
         measured, predicted = metrics.get("misadjustment"), metrics.get("predicted_misadjustment")
+        if not self._knob and "predicted_excess" in metrics and self.learner.surface.least_error:
+            predicted = metrics["predicted_excess"] / (self.learner.surface.least_error * self.squared_unit)
         readouts = [
             Readout("Error J", figure(metrics["mse"] / 2)),
             Readout("Measured M", "–" if measured is None else _share(measured)),
-            Readout("Predicted M", "no limit" if predicted is None else _share(predicted), "theory"),
+            Readout(
+                "M if still" if self.settings.wander else "Predicted M",
+                "no limit" if predicted is None else _share(predicted),
+                "theory",
+            ),
         ]
         if "test_mse" in metrics:
             readouts.append(Readout("Test J", figure(metrics["test_mse"] / 2)))

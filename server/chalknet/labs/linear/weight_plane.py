@@ -22,7 +22,7 @@ class WeightPlane:
         self.surface, self.samples = surface, samples
         target = surface.plane @ surface.optimum
         # The frame moves in jumps, so that it holds still while a point is dragged a little.
-        self.reach = 1.25 ** math.ceil(math.log(max(0.95 * float(np.linalg.norm(target)), 1e-12), 1.25))
+        self.reach = 1.25 ** math.ceil(math.log(max(0.8 * float(np.linalg.norm(target)), 1e-12), 1.25))
         self.reach = self.reach if target.any() else 1.0
         self.center = np.round(2.8 * target / self.reach) * self.reach / 4
 

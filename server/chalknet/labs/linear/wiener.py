@@ -8,7 +8,7 @@ from chalknet.arrays import Floats
 from chalknet.data import linear_sets
 from chalknet.errors import InputError
 from chalknet.labs.edits import Edit, Handle, SetValues
-from chalknet.labs.linear.linear_fit import LinearFit, excess_axis
+from chalknet.labs.linear.linear_fit import LinearFit, learning_curves
 from chalknet.labs.presets import Experiment, Preset
 from chalknet.labs.settings import DataSettings
 from chalknet.labs.view import View
@@ -48,6 +48,11 @@ class Settings(DescentParams, DataSettings):
 def _zigzags_home(lab: "WienerLab") -> bool:
     steep = lab.learner.surface.offsets(lab.learner.state.path[:10])[:, 0]
     return bool((steep[1:] * steep[:-1] < 0).all()) and lab.measure()["excess"] < 1e-4
+
+
+def _only_the_steep_mode_grows(lab: "WienerLab") -> bool:
+    left = np.abs(lab.shares_left(lab.learner.surface.offsets(lab.weights)))
+    return bool(left[0] > 4 and left[1] < 0.05)
 
 
 def _crawls(lab: "WienerLab") -> bool:
@@ -93,9 +98,9 @@ class WienerLab(LinearFit[Settings, SteepestDescent]):
             answer="It diverges. Each step overshoots the valley by more than the last, while the gentle mode decays.",
             preset="line",
             settings={"step_size": 0.92},
-            steps=300,
+            steps=16,
             fails=True,
-            check=lambda lab: lab.status.kind == "diverged" and 0 < lab.learner.factors[1] < 1,
+            check=_only_the_steep_mode_grows,
         ),
         Experiment(
             title="Whitened data",
@@ -148,7 +153,7 @@ class WienerLab(LinearFit[Settings, SteepestDescent]):
 
     def draw(self, view: View) -> Picture:
         if self.learner.needs():
-            panels = [self.stage.panel(self.stage.points(), title="Points and fit"), self.plane.panel([])]
+            panels = [self.stage.panel(self.points(), title="Points and fit"), self.plane.panel([])]
             return Picture(panels, Card(self.status.message, [RULE]))
         metrics = view.metrics
         readouts = [
@@ -164,7 +169,7 @@ class WienerLab(LinearFit[Settings, SteepestDescent]):
     def _fit(self, view: View) -> Panel:
         stage, state = self.stage, self.learner.state
         if not stage.plane.plots_target:
-            return stage.panel([self.shading(view), *stage.points()], title="Points and fit")
+            return stage.panel([self.shading(view), *self.points()], title="Points and fit")
         marks: list[AnyMark] = []
         if self.settings.show_errors and len(self.samples.x) <= MOST_RESIDUALS:
             places = stage.place(slice(None))
@@ -173,7 +178,7 @@ class WienerLab(LinearFit[Settings, SteepestDescent]):
         marks.append(self.lines(view, self.learner.surface.optimum, role="theory", dashed=True, legend="Wiener"))
         if state.since:
             marks.append(self.lines(view, state.before, role="before", width=1.5))
-        marks += [*stage.points(), self.lines(view, self.weights, width=3, legend="now")]
+        marks += [*self.points(), self.lines(view, self.weights, width=3, legend="now")]
         return stage.panel(marks, title="Points and fit")
 
     def _bowl(self) -> Panel:
@@ -195,10 +200,7 @@ class WienerLab(LinearFit[Settings, SteepestDescent]):
         return plane.panel(marks, "Click anywhere to start from there.", drag="weights")
 
     def _curve(self, view: View) -> Panel:
-        measured, predicted = (np.minimum(view.curve(name), 1e30) for name in ("excess", "predicted_excess"))
-        y = excess_axis(np.append(measured[:, 1], measured[0, 1] * 1e-4), most=8)
-        for curve in (measured, predicted):
-            curve[:, 1] = np.maximum(curve[:, 1], y.low / 100)
+        measured, predicted, y = learning_curves(view, 1e-4 * view.curve("excess")[0, 1])
         marks: list[AnyMark] = [
             Lines(predicted, role="theory", width=2.5, legend="predicted"),
             Points(measured, size=2.5, shape="dot", legend="measured"),
@@ -265,4 +267,6 @@ class WienerLab(LinearFit[Settings, SteepestDescent]):
             sentence = "Each step goes straight downhill on J = ½E[e²], where e = d − y."
             return Card(sentence, [RULE, solution, verdict])
         push = f"{tint('before', tex_vector(state.before))} + {tint('update', tex_vector(self.weights - state.before))}"
-        return Card("All the points together chose this step, square to the ellipse.", [RULE, push, verdict])
+        return Card(
+            "The step goes straight downhill, at right angles to the ellipse that it left.", [RULE, push, verdict]
+        )

@@ -138,12 +138,12 @@ class BooleanLab(Lab[CensusParams, Census]):
         panels = [self._points_panel(circuit), wiring(circuit, self.inputs, solved=census.solved), gallery(census)]
         if not shatter:
             panels.append(truth_table(census, circuit))
-        elif self.weight_count:
-            panels.append(cover_panel(census, self.weight_count))
         if self.settings.model == "hidden":
             panels.append(self._hidden_space(circuit))
         elif self.settings.model == "product" and self.inputs == 2:
             panels.append(self._lifted_space(circuit))
+        if self.weight_count and (shatter or (len(panels) < 5 and self.inputs == 2)):
+            panels.append(cover_panel(census, self.weight_count))
         return Picture(panels, self._card(circuit), readouts)
 
     @property
@@ -172,7 +172,7 @@ class BooleanLab(Lab[CensusParams, Census]):
             self._labeled(state.places, 12, "place" if shatter else ""),
         ]
         axes = [
-            Axis(f"x{k}", -REACH, REACH) if shatter else truth_axis(f"x{k}", REACH if inputs == 2 else 1.1)
+            Axis(f"x{k}", -REACH, REACH) if shatter else truth_axis(f"x{k}", REACH if inputs == 2 else 1.0)
             for k in SUBSCRIPTS
         ]
         note = "Click a point to relabel it, or drag it." if shatter else "Click a corner to relabel it. True is +1."
@@ -193,11 +193,11 @@ class BooleanLab(Lab[CensusParams, Census]):
         lifted = circuit.features(self.learner.state.places)
         reach = max(float(np.abs(lifted).max()), 1.0)
         marks = [frame(3), *plane_in_cube(circuit.layers[0][:, 0], reach), self._labeled(lifted, 7)]
-        x, y, z = (truth_axis(name, 1.1 * reach) for name in ("x₁", "x₂", "x₁x₂"))
+        x, y, z = (truth_axis(name, reach) for name in ("x₁", "x₂", "x₁x₂"))
         return Panel("inner", "Lifted by the product", x, y, marks, z=z, equal=True)
 
     def _card(self, circuit: Circuit) -> Card:
-        census, model, subject = self.learner, self.settings.model, self.name or "this labeling"
+        census, model, subject = self.learner, self.settings.model, self.name or "this one"
         names = [f"x_{k + 1}" for k in range(self.inputs)]
         if model == "product":
             names = ["".join(names[k] for k in chosen) for chosen in factor_sets(self.inputs)]
@@ -215,13 +215,13 @@ class BooleanLab(Lab[CensusParams, Census]):
                 lines.append(tint("theory", rf"\phantom y = \operatorname{{sgn}}({product})"))
         if census.solved:
             return Card(f"These weights compute {subject}.", lines)
-        reason = ": the red point lies between both classes" if model in ("single", "stacked") else ""
+        reason = ": the red point would be on both sides" if model in ("single", "stacked") else ""
         return Card(f"No weights compute {subject}{reason}. These come closest.", lines)
 
 
 def _terms(weights: Floats, names: list[str]) -> list[str]:
     """A weighted sum as one would write it by hand, the bias last."""
-    terms = []
+    terms: list[str] = []
     for weight, name in zip(weights.tolist(), [*names, ""], strict=True):
         if abs(weight) >= 0.005:
             size = f"{abs(weight):.2f}".rstrip("0").rstrip(".")

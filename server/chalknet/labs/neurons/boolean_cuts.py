@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from chalknet.arrays import Floats
+from chalknet.labs.neurons.plane_field import plane_field
 from chalknet.learners.dichotomies import Circuit, corners, overlap
-from chalknet.picture import AnyMark, Axis, Boundary, Field, Lines, Points, class_role
+from chalknet.picture import AnyMark, Axis, Boundary, Lines, Points, class_role
 
 REACH = 1.75
-FIELD_REACH = 4.0
 
 
 def truth_axis(name: str, reach: float = REACH) -> Axis:
@@ -52,15 +52,12 @@ def cuts(circuit: Circuit, inputs: int, *, solved: bool) -> list[AnyMark]:
         return [mark for plane, name in planes for mark in plane_in_cube(plane, label=name, **style)]
     if circuit.model in ("single", "stacked") and first[:2].any():
         return [Boundary(*first[:, 0].tolist(), sides=("class0", "class1"), **style)]
-    centers = FIELD_REACH * ((np.arange(96) + 0.5) / 48 - 1)
-    grid = np.stack(np.meshgrid(centers, centers), axis=-1).reshape(-1, 2)
-    extent = (-FIELD_REACH, FIELD_REACH, -FIELD_REACH, FIELD_REACH)
     if circuit.model != "hidden":
-        return [Field(circuit.sums(grid).reshape(96, 96), extent, levels=(0,), full=1e-9, opacity=0.5, **style)]
+        return [plane_field(circuit.sums, levels=(0,), full=1e-9, opacity=0.5, **style)]
     # The output is ±AND of the two units. The lesser of their sums has the same sign, without the staircase.
-    region = circuit.layers[1][0, 0] * (grid @ first[:2] + first[2]).min(axis=1)
-    lines = [Boundary(*plane.tolist(), label=name, **style) for plane, name in zip(first.T, names, strict=True)]
-    return [Field(region.reshape(96, 96), extent, full=1e-9, opacity=0.5), *lines]
+    sign = circuit.layers[1][0, 0]
+    region = plane_field(lambda x: sign * np.minimum(*(x @ first[:2] + first[2]).T), full=1e-9, opacity=0.5)
+    return [region, *(Boundary(*unit.tolist(), label=name, **style) for unit, name in zip(first.T, names, strict=True))]
 
 
 def obstacle(x: Floats, signs: Floats) -> list[AnyMark]:

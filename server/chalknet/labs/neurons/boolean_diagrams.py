@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from chalknet.arrays import Floats
+from chalknet.arrays import Flags, Floats
 from chalknet.learners.census import Census
 from chalknet.learners.dichotomies import Circuit, cover_count, factor_sets, signs_of
-from chalknet.picture import AnyMark, Axis, Boxes, Panel, Points, Rule, Text, bare, figure, graph
+from chalknet.picture import AnyMark, Axis, Boxes, Panel, Points, Role, Rule, Text, bare, figure, graph
 from chalknet.picture.network import diagram_of
 
 SUBSCRIPTS = "₁₂₃"
@@ -26,10 +26,10 @@ def wiring(circuit: Circuit, inputs: int, *, solved: bool) -> Panel:
         diagram.edges(weights, labels=labels, full=1.5, width=5),
         Points(fed, shape="dot", size=6),
         Text(fed - [0.08 * depth, 0], names, align="right", size=15),
-        Points(units, shape="dot", size=19),
-        Points(units, shape="dot", size=17, role="paper"),
+        Points(units, shape="dot", size=18, role="paper"),
+        Points(units, shape="ring", size=18),
         Text(units, kinds),
-        Text(units - [0, 0.085 * rows], biases),
+        Text(units - [0, 0.1 * rows], biases),
     ]
     x = bare(-(0.2 + 0.06 * len(names[-1])) * depth, 1.25 * depth)
     title = "Wiring" if solved else "The closest wiring"
@@ -63,13 +63,18 @@ def gallery(census: Census) -> Panel:
     state, solvable = census.state, census.solvable
     total = len(state.seen)
     across = 8 if total <= 16 else 16 if total <= 64 else 32
-    row, column = np.divmod(np.arange(total), across)
+    row, column = np.divmod(np.argsort(census.order), across)
     centers = np.column_stack([column, -row])
     boxes = np.hstack([centers - 0.44, centers + 0.44])
     thumbnails = total <= MOST_THUMBNAILS
     marks: list[AnyMark] = []
     strength = 0.16 if thumbnails else 0.75
-    for role, chosen in (("before", ~state.seen), ("theory", state.seen & solvable), ("alert", state.seen & ~solvable)):
+    groups: dict[Role, Flags] = {
+        "before": ~state.seen,
+        "theory": state.seen & solvable,
+        "alert": state.seen & ~solvable,
+    }
+    for role, chosen in groups.items():
         fill = 0.1 if role == "before" else strength
         marks.append(Boxes(boxes[chosen], role=role, fill=fill, tap="labeling", keys=np.flatnonzero(chosen)))
     if thumbnails:
@@ -81,7 +86,7 @@ def gallery(census: Census) -> Panel:
     marks.append(Points(failed, role="alert" if thumbnails else "paper", shape="cross", size=5 if thumbnails else 3))
     marks.append(Boxes(boxes[[state.labeling]], role="update", fill=0, width=3))
     title = f"All {total} {'labelings' if census.params.points == 'shatter' else 'functions'}: click one"
-    x, y = bare(-0.55, min(across, total) - 0.45), bare(-row[-1] - 0.55, 0.55)
+    x, y = bare(-0.55, min(across, total) - 0.45), bare(-row.max() - 0.55, 0.55)
     return Panel("gallery", title, x, y, marks, place="below", equal=True)
 
 
@@ -95,5 +100,8 @@ def cover_panel(census: Census, weights: int) -> Panel:
         Points(np.column_stack([counts, shares]), role="theory", shape="dot", size=3),
         Points([found], role="update", shape="dot", size=6, labels=[f"{census.solved_count} of {len(state.seen)}"]),
     ]
-    x, y = Axis("points N", 0.5, 10.5, whole=True), Axis("% of labelings", 0, 115)
-    return Panel("cover", "How many can be solved", x, y, marks, note="Points in a line get fewer; none get more.")
+    x, y = (
+        Axis("points N", 0.5, 10.5, whole=True),
+        Axis("labelings", 0, 120, ticks=[(0, "0"), (50, "half"), (100, "all")]),
+    )
+    return Panel("cover", "How many can be solved", x, y, marks, note="Points in a line or a plane may get fewer.")

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from chalknet.arrays import Floats
 from chalknet.labs.edits import Edit, Handle, SetValues
 from chalknet.labs.lab import Lab
+from chalknet.labs.neurons.plane_field import plane_field
 from chalknet.labs.presets import Experiment
 from chalknet.labs.view import View
 from chalknet.learners.neuron import LAP, LARGEST_WEIGHT, Neuron, NeuronParams
@@ -38,7 +39,6 @@ from chalknet.picture import (
 )
 
 REACH = 2.5
-FIELD_REACH = 4.0
 MESH = np.linspace(-2, 2, 17)
 BOLD_X = r"\mathbf x"
 ACTIVATIONS = {"linear": "s", "sign": r"\operatorname{sgn}(s)", "tanh": r"\tanh(Bs)", "radial": r"e^{-s^2/2\sigma^2}"}
@@ -68,6 +68,7 @@ class NeuronLab(Lab[NeuronParams, Neuron]):
     Settings = NeuronParams
     unit = "input"
     event = "lap"
+    speed = 30.0
     steps = LAP
     score = "output"
     experiments = (
@@ -178,9 +179,7 @@ class NeuronLab(Lab[NeuronParams, Neuron]):
 
     @cached_property
     def _field(self) -> Field:
-        centers = FIELD_REACH * (np.arange(96) / 48 + 1 / 96 - 1)
-        grid, extent = np.stack(np.meshgrid(centers, centers), axis=-1), (-FIELD_REACH, FIELD_REACH) * 2
-        return Field(self.learner.respond(grid), (extent[0], extent[1], extent[2], extent[3]), full=self._top)
+        return plane_field(self.learner.respond, full=self._top)
 
     def _plane(self, x: Floats) -> Panel:
         neuron, w, origin = self.learner, self.learner.weights, np.zeros(2)
@@ -236,18 +235,16 @@ class NeuronLab(Lab[NeuronParams, Neuron]):
         marks: list[AnyMark] = [
             Edges(inputs, [soma] * count, weights, width=6, labels=labels, drag="wire"),
             segments(soma, output, role="before"),
-            Points(inputs, shape="dot", size=11.5, role="before"),
             Points(inputs, shape="dot", size=10, values=np.array(values) / 2),
             Text(inputs - [0.3, 0], names, align="right"),
-            Points([soma, squash], shape="dot", size=23),
             Points([soma, squash], shape="dot", size=21, role="paper"),
+            Points([soma, squash], shape="ring", size=21),
             Text([soma, squash], ["‖·‖" if self.radial else "Σ", "g"], size=20),
-            Text([(5.0, 0.4)], [f"s = {_signed(s)}"]),
-            Points([output], shape="dot", size=15.5, role="before"),
+            Text([(5.0, 0.55)], [f"s = {_signed(s)}"]),
             Points([output], shape="dot", size=14, values=[y / self._top]),
-            Text([(7.95, 0.0)], [f"y = {_signed(y)}"], role="update", align="left", bold=True),
+            Text([(7.6, 0.55)], [f"y = {_signed(y)}"], role="update", bold=True),
         ]
-        return Panel("wiring", "Its wiring", bare(-0.7, 9.5), bare(-1.4, 1.4), marks, place="below")
+        return Panel("wiring", "Its wiring", bare(-1.7, 8.8), bare(-1.4, 1.4), marks, place="below")
 
     def _activation(self, s: float, y: float) -> Panel:
         neuron, end = self.learner, max(self._widest_sum, round_up(s))
@@ -275,7 +272,7 @@ class NeuronLab(Lab[NeuronParams, Neuron]):
         ]
         if neuron.weights.any():
             facing = float(np.degrees(np.arctan2(*neuron.weights[::-1])) % 360)
-            marks.insert(0, Rule("x", facing, role="before", width=1.5, label="along w"))
+            marks.insert(0, Rule("x", facing, role="before", width=1.5, legend="direction of w"))
         across = Axis("direction of x", 0, 360, ticks=[(angle, f"{angle}°") for angle in range(0, 361, 90)])
         return Panel("lap", "Round the circle", across, self._output_axis(), marks)
 
