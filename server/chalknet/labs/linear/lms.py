@@ -189,7 +189,9 @@ class LmsLab(LinearFit[Settings, Swarm]):
             Lines(measured, width=1.5, legend=f"mean of {learners:,} learners" if learners > 1 else "measured")
         )
         x = Axis("samples", 0, round_up(max(view.step, 200)), whole=True)
-        return Panel("curve", "Learning curve: error above the least", x, y, marks, place="below")
+        in_turn = learners == 1 and self.settings.order != "random"
+        note = "Theory assumes samples drawn at random, and these are not (see Order)." if in_turn else ""
+        return Panel("curve", "Learning curve: error above the least", x, y, marks, place="below", note=note)
 
     @property
     def _knob(self) -> float:
