@@ -14,8 +14,6 @@ from chalknet.picture.marks import Edges, Points, Text
 from chalknet.picture.panels import AnyMark, Panel
 from chalknet.picture.shapes import bare
 
-TILE_ROOM = (0.5, 0.8)
-
 
 @dataclass(frozen=True)
 class Diagram:
@@ -37,6 +35,11 @@ class Diagram:
     @cached_property
     def rows(self) -> int:
         return max(*self.shown, 3)
+
+    @property
+    def half_tile(self) -> float:
+        """No tile reaches further across from its middle, so words can go beyond this."""
+        return min(0.25, 0.03 * (len(self.sizes) + 0.2) * (8 / self.rows) ** 0.5)
 
     @cached_property
     def columns(self) -> list[Floats]:
@@ -80,7 +83,7 @@ class Diagram:
     def biases(self, w: Floats, **style: Any) -> Edges:
         """A short bar under each tile."""
         under = self.places[self.shown[0] :] - [0, 0.47]
-        half = np.array([0.016 * len(self.sizes) * min(1.0, 8 / self.rows), 0])
+        half = np.array([0.5 * self.half_tile, 0])
         return Edges(under - half, under + half, w[self._biases], keys=self._biases, **style)
 
     def units(self, values: ArrayLike | None = None, **style: Any) -> list[AnyMark]:
@@ -94,7 +97,7 @@ class Diagram:
 
     def tiles(self, fields: ArrayLike, **style: Any) -> Tiles:
         """A small field at each of `places`."""
-        return Tiles(self.places, fields, TILE_ROOM, **{"role": "before", **style})
+        return Tiles(self.places, fields, (2 * self.half_tile, 0.8), **{"role": "before", **style})
 
     @cached_property
     def _captions(self) -> Text:

@@ -303,7 +303,7 @@ class ValidationLab(NetworkLab[Settings, Validation]):
 
     @property
     def _formula(self) -> str:
-        each = r"-\log p_n(d_n)" if self.classifies else r"\tfrac12 (d_n - y_n)^2"
+        each = r"\big({-\log p_n(d_n)}\big)" if self.classifies else r"\tfrac12 (d_n - y_n)^2"
         return tint(VALIDATION, "E_V") + r" = \operatorname*{mean}_{n \in V}\ " + each
 
     def _card(self, validation: float) -> Card:

@@ -117,7 +117,9 @@ class NetworkLab(Lab[P, L]):
             fields = fields / np.abs(fields).max(axis=(1, 2), keepdims=True, initial=1.0)
             fields = np.sign(heights) * np.clip((np.sign(heights) * fields - np.abs(heights)) * cells / 2 + 0.5, 0, 1)
         if not w.all():
-            heard = [np.any(layer[:-1], axis=1) != 0 for layer in network.layers(w)] + [np.ones(network.sizes[-1], bool)]
+            heard = [np.any(layer[:-1], axis=1) != 0 for layer in network.layers(w)] + [
+                np.ones(network.sizes[-1], bool)
+            ]
             fields = fields * np.where(diagram.visible(heard), 1.0, 0.15)[:, None, None]
         return diagram.tiles(fields.clip(-1.5, 1.5), **style)
 

@@ -326,17 +326,16 @@ class OptimizersLab(NetworkLab[Settings, Race]):
             graph(betas, limit * (1 + betas), role="theory", legend="μ = 2(1 + β)/λmax"),
         ]
         for racer, beta in (("batch", 0.0), ("momentum", settings.momentum)):
-            if racer in self.learner.racers:
-                marks.append(
-                    Points([[beta, max(settings.step_size, y.low)]], role=ROLES[racer], shape="dot", labels=[racer])
-                )
+            place, racing = [beta, max(settings.step_size, y.low)], racer in self.learner.racers
+            marks.append(Points([place], role=ROLES[racer] if racing else "before", shape="dot", labels=[racer]))
         note = "Shaded: the trail can settle at the star."
         return Panel("stability", "Which steps are stable", Axis("momentum β", -0.05, 1), y, marks, note=note)
 
     def _card(self) -> Card:
         lines = []
         for place, racer in enumerate(self.learner.racers[:4]):
-            trail, resting = self.trail(place), self.learner.state.paired[place].outcome == "converged"
-            length = 0.0 if resting or len(trail) < 2 else float(np.linalg.norm(trail[-1] - trail[-2]))
-            lines.append(tint(ROLES[racer], rf"\lVert {_STEPS[racer]} \rVert") + f" = {tex(length, 3)}")
+            trail, outcome = self.trail(place), self.learner.state.paired[place].outcome
+            length = float(np.linalg.norm(trail[-1] - trail[-2])) if outcome == "running" and len(trail) > 1 else 0.0
+            value = r"\ \text{diverged}" if outcome == "diverged" else f"= {tex(round(length, 4), 4)}"
+            lines.append(tint(ROLES[racer], rf"\lVert {_STEPS[racer]} \rVert") + value)
         return Card("Each rule's last step on the surface, from the gradient g:", lines)

@@ -25,7 +25,7 @@ _VALIDATION: Role = "class3"
 
 def _thickest(w: Floats) -> float:
     """Grows with the weights, so that a long run does not end as a wall of equally thick edges."""
-    return max(2.0, 2.5 * float(w @ w / len(w)) ** 0.5)
+    return max(2.0, min(2.5 * float(w @ w / len(w)) ** 0.5, 0.7 * float(np.abs(w).max())))
 
 
 class MlpLab(NetworkLab[Settings, FeatureTrainer]):
@@ -141,7 +141,7 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
     @property
     def _gap(self) -> float:
         """From the middle of a tile to the words beside it."""
-        return (0.052 if self.settings.show_deltas else 0.03) * (len(self._diagram.sizes) + 0.2)
+        return self._diagram.half_tile * (1.3 if self.settings.show_deltas else 1.05)
 
     def _network(self, view: View, trace: Trace, w: Floats) -> Panel:
         diagram, state = self._diagram, self.learner.state
@@ -159,12 +159,19 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
             out = diagram.visible([*layers, np.zeros(diagram.sizes[-1], bool)])
             marks.append(Points(diagram.places[out], shape="cross", size=11, role="alert"))
         if numbered:
-            marks.append(trace.signal_numbers(self._gap))
-            marks += [] if self.settings.show_deltas else [trace.delta_numbers(diagram, -self._gap)]
+            marks += self._numbers(trace)
         if self.settings.show_deltas:
             return diagram.panel(marks, "Signals y go forward", height=_NETWORK_HEIGHT)
         note = "Drag an edge, or the bias under a unit, up or down. Click a unit to knock it out."
         return diagram.panel(marks, height=_NETWORK_HEIGHT, note=note)
+
+    def _numbers(self, trace: Trace) -> list[AnyMark]:
+        if self.settings.show_deltas:
+            return [trace.signal_numbers(self._gap)]
+        # Between the columns of a deep network there is room for one number, so δ takes the place of y.
+        crowded = len(self._diagram.sizes) > 4
+        deltas = trace.delta_numbers(self._diagram, self._gap if crowded else -self._gap)
+        return [trace.signal_numbers(self._gap, until_blamed=crowded), deltas]
 
     @cached_property
     def _names(self) -> list[str]:
@@ -181,7 +188,7 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
         if trace.has_sample:
             shades = trace.blamed * trace.deltas / (np.abs(trace.deltas).max() or 1)
             marks += [*diagram.units(np.cbrt(shades)), *trace.backward_pulses(diagram)]
-            marks.append(trace.delta_numbers(diagram, 0.75 * self._gap))
+            marks.append(trace.delta_numbers(diagram, self._gap))
         else:
             marks += diagram.units()
         return diagram.panel(marks, "Deltas δ come back", id="sensitivity", height=_NETWORK_HEIGHT)

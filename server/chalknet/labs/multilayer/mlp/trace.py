@@ -91,8 +91,9 @@ class Trace:
         sizes = 1 + 5 * np.sqrt(np.abs(carried) / (np.abs(carried).max() or 1))
         return Points(starts + self.beat % 1 * (ends - starts), sizes=sizes, shape="dot", **style)
 
-    def signal_numbers(self, offset: float) -> AnyMark:
-        return _numbers(self.diagram, self.signals, self._layers <= self.beat, offset, "ink")
+    def signal_numbers(self, offset: float, *, until_blamed: bool = False) -> AnyMark:
+        ready = (self._layers <= self.beat) & ~(self.blamed & until_blamed)
+        return _numbers(self.diagram, self.signals, ready, offset, "ink", 2)
 
     @property
     def blamed(self) -> Flags:
@@ -101,7 +102,7 @@ class Trace:
         return (self._layers > 0) & (arrivals <= self.beat)
 
     def delta_numbers(self, diagram: Diagram, offset: float) -> AnyMark:
-        return _numbers(diagram, self.deltas, self.blamed, offset, "update")
+        return _numbers(diagram, self.deltas, self.blamed, offset, "update", 3)
 
     def card(self) -> Card:
         params, state, batch = self.learner.params, self.state, self.learner.batch_size
@@ -115,7 +116,7 @@ class Trace:
         weight, source, target = self._busiest
         old, new = state.before[weight], state.weights[weight]
         alone = batch == 1 and params.optimizer == "gradient" and not (params.momentum or params.decay or params.l1)
-        factors = f"{params.step_size:g}({tex(self.signals[source])})({tex(self.deltas[target])})"
+        factors = f"{params.step_size:g}({_fixed(self.signals[source], 2)})({_fixed(self.deltas[target], 3)})"
         push = tint("update", factors if alone else f"({tex(new - old, 4)})")
         lines = [self._output_delta(), back, rule, f"{tint('before', tex(old, 3))} + {push} = {tex(new, 3)}"]
         return Card(self._sentence(batch), lines)
@@ -126,7 +127,8 @@ class Trace:
         d, y = self.learner.targets[self.state.sample, worst], self.signals[first + worst]
         if self.learner.network.output == "tanh":
             return rf"\delta = (d - y)(1 - y^2) = {tint('update', tex(self.deltas[first + worst]))}"
-        return rf"\delta = d - y = {tex(d, 2 * (d != round(d)))} - ({tex(y)}) = {tint('update', tex(d - y))}"
+        taken = f"({_fixed(y, 3)})" if y < 0 else _fixed(y, 3)
+        return rf"\delta = d - y = {_fixed(d, 3 * int(d != round(d)))} - {taken} = {tint('update', _fixed(d - y, 3))}"
 
     def _sentence(self, batch: int) -> str:
         point = "the ringed point" if batch == 1 else f"the last of {batch:,} points"
@@ -150,9 +152,13 @@ class Trace:
         return Card("Every point adds to the gradient g, and the rule chooses its own step.", [rule, chosen, moved])
 
 
-def _numbers(diagram: Diagram, values: Floats, ready: Flags, offset: float, role: Role) -> Text:
-    texts = [
-        (f"{value:.2f}" if abs(value) < 100 else f"{value:.0e}").replace("-", "−") for value in values[ready] + 0.0
-    ]
+def _fixed(value: float, decimals: int) -> str:
+    """Tiny numbers round to 0, so that a line of the card keeps its width."""
+    return tex(round(float(value), decimals), decimals)
+
+
+def _numbers(diagram: Diagram, values: Floats, ready: Flags, offset: float, role: Role, decimals: int) -> Text:
+    shown = values[ready].round(decimals) + 0.0
+    texts = [(f"{value:.{decimals}f}" if abs(value) < 100 else f"{value:.0e}").replace("-", "−") for value in shown]
     places = diagram.places[ready] + [offset, 0]
     return Text(places, texts, size=11.5, align="left" if offset > 0 else "right", bold=True, role=role)
