@@ -108,9 +108,15 @@ class Diagram:
         ]
         return Text([(column[0, 0], self.rows / 2 + 0.25) for column in self.columns], texts, size=12, role="before")
 
-    def panel(self, marks: Sequence[AnyMark], title: str = "", *, id: str = "network", **layout: Any) -> Panel:
+    def panel(
+        self, marks: Sequence[AnyMark], title: str = "", *, id: str = "network", letters: int = 0, **layout: Any
+    ) -> Panel:
+        """Leaves room on the left for names of so many `letters`."""
         margin = 0.2 + 0.06 * len(self.sizes)
-        x, y = bare(-margin, len(self.sizes) - 1 + margin), bare(-self.rows / 2 - 0.1, self.rows / 2 + 0.6)
+        x, y = (
+            bare(-margin - 0.016 * len(self.sizes) * max(letters - 3, 0), len(self.sizes) - 1 + margin),
+            bare(-self.rows / 2 - 0.1, self.rows / 2 + 0.6),
+        )
         return Panel(id, title, x, y, [self._captions, *marks], **{"place": "below", **layout})
 
 

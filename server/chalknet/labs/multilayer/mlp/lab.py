@@ -19,7 +19,7 @@ from chalknet.picture.network import Diagram, diagram_of
 
 LARGEST_BY_HAND = 100.0
 _NETWORK_HEIGHT = 1.6
-_LONGEST_NAME = 9
+_LONGEST_NAME = 12
 _VALIDATION: Role = "class3"
 
 
@@ -160,10 +160,11 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
             marks.append(Points(diagram.places[out], shape="cross", size=11, role="alert"))
         if numbered:
             marks += self._numbers(trace)
+        letters = max(map(len, self._names))
         if self.settings.show_deltas:
-            return diagram.panel(marks, "Signals y go forward", height=_NETWORK_HEIGHT)
+            return diagram.panel(marks, "Signals y go forward", letters=2 * letters, height=_NETWORK_HEIGHT)
         note = "Drag an edge, or the bias under a unit, up or down. Click a unit to knock it out."
-        return diagram.panel(marks, height=_NETWORK_HEIGHT, note=note)
+        return diagram.panel(marks, letters=letters, height=_NETWORK_HEIGHT, note=note)
 
     def _numbers(self, trace: Trace) -> list[AnyMark]:
         if self.settings.show_deltas:
