@@ -29,6 +29,8 @@ def compare(count: int, units: int, passes: int) -> None:
                 penalty=None, learning_rate="constant", eta0=0.05, max_iter=passes, tol=None, shuffle=False
             )
         else:
+            # It pays for choosing seeds as we do, then starts from ours so that the results can be compared.
+            cluster.kmeans_plusplus(x[:2_000], units, random_state=0)
             clusters = cluster.KMeans(units, init=first, n_init=1, max_iter=MOST_CLUSTERING_STEPS // 2, tol=0)
             centers, model = clusters.fit(x).cluster_centers_, linear_model.LinearRegression()
         phi = rbf_kernel(x, centers, gamma=8)

@@ -21,7 +21,7 @@ def test_updates_and_errors_equal_minisoms(lattice, rows, cols, width):
     peer = MiniSom(cols, rows, width, topology="hexagonal" if lattice == "hex" else "rectangular")
     peer._weights = ours.weights.reshape(rows, cols, width).swapaxes(0, 1).copy()
     start = max(rows, cols) / 2
-    peer._learning_rate_decay_function = lambda _, t, __: 0.25 * (0.03 / 0.25) ** min(t / 300, 1)
+    peer._learning_rate_decay_function = lambda _, t, __: 0.14 * (0.03 / 0.14) ** min(t / 300, 1)
     peer._sigma_decay_function = lambda _, t, __: start * (0.7 / start) ** min(t / 300, 1)
     peer.train(x, 400)
     ours.advance(400)
@@ -65,7 +65,7 @@ def test_the_winner_always_moves(lattice, rows, cols, radius):
     old = learner.weights.copy()
     learner.advance(1)
     winner, x = learner.state.winner, learner.x[learner.state.sample]
-    np.testing.assert_allclose(learner.weights[winner], old[winner] + 0.25 * (x - old[winner]))
+    np.testing.assert_allclose(learner.weights[winner], old[winner] + 0.14 * (x - old[winner]))
     assert (learner.weights != old).any(axis=1).sum() == (rows * cols if radius else 1)
 
 

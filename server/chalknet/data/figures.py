@@ -63,9 +63,9 @@ letters = drawn(
 
 
 def surface(random: Generator, size: int, noise: float) -> Dataset:
-    """A saddle in three dimensions."""
+    """A dome in three dimensions."""
     u, v = random.uniform(-1.7, 1.7, (2, size))
-    x = np.column_stack([u, v, 0.38 * (u**2 - v**2)])
+    x = np.column_stack([u, v, 0.9 * np.cos(1.3 * np.hypot(u, v))])
     return Dataset.of(jitter(random, x, noise), box=(*SQUARE, SQUARE[0]))
 
 

@@ -41,7 +41,7 @@ class SomParams(Params):
     )
     rows: int = number(16, 1, 100, "Rows", "Nodes up the map.", effect="restart")
     cols: int = number(16, 1, 100, "Columns", "Nodes across the map.", effect="restart")
-    step_size: float = number(0.25, 1e-4, 1, "Step size", "μ at the start.", log=True, slider=(0.01, 1))
+    step_size: float = number(0.14, 1e-4, 1, "Step size", "μ at the start.", log=True, slider=(0.01, 1))
     radius: float = number(
         0.5, 0, 10, "Neighborhood", "σ at the start, as a share of the map's side. At 0 only the winner moves.",
         slider=(0, 1),
@@ -82,11 +82,11 @@ class Som(Learner[SomParams, SomState]):
         return self.state.columns.T
 
     def start(self) -> SomState:
-        """Crumpled: every node somewhere in the middle of the data, with no regard for its neighbors."""
+        """Crumpled: every node somewhere near the middle of the data, with no regard for its neighbors."""
         some = self.x[:: len(self.x) // 1_000 + 1]
         middle = some.mean(axis=0)[:, None] if len(some) else 0.0
         size = some.std(axis=0)[:, None] if len(some) and np.ptp(some, axis=0).any() else 1.0
-        scatter = np.random.default_rng(self.seed).normal(0, 0.4, (self.x.shape[1], self.grid.size))
+        scatter = np.random.default_rng(self.seed).uniform(-1, 1, (self.x.shape[1], self.grid.size))
         return SomState(columns=middle + size * scatter, before=np.zeros(self.x.shape[1]))
 
     def needs(self) -> str | None:

@@ -208,7 +208,8 @@ class RbfLab(Lab[Settings, Rbf]):
         return Panel("weights", "Output weights", x, Axis("w", -top, top), marks)
 
     def _errors(self, view: View) -> Panel:
-        classes = self.data.task == "classes"
+        # The share wrong is jumpy, so it is drawn only where there is another to compare it with.
+        classes = self.data.task == "classes" and (self.settings.show_backprop or len(self.samples.test_x) > 0)
         own, test = ("train_error", "test_error") if classes else ("mse", "test_mse")
         marks: tuple[AnyMark, ...] = ()
         if racing := self.settings.show_backprop:
@@ -216,7 +217,7 @@ class RbfLab(Lab[Settings, Rbf]):
             marks = (Lines(so_far, role="class0", legend="backprop"),)
         return view.curves(
             "Error",
-            "share wrong" if classes else "mean squared error",
+            "share wrong" if classes else "MSE",
             {own: ("RBF" if racing else "", "ink"), test: ("held out", "class1")},
             top=0.8 if racing and classes else None,
             marks=marks,

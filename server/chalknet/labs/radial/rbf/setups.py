@@ -27,7 +27,7 @@ def _returns_to_bias(lab: Any) -> bool:
     return bool(abs(inside - 1.2) < 0.15 and abs(far - lab.report()["bias"]) < 1e-3 and abs(far) < 0.5)
 
 
-_XOR = {**_lms(2, "examples"), "width": 1.1, "step_size": 0.3}
+_XOR = {**_lms(2, "examples"), "width": 1.1, "step_size": 0.15}
 
 PRESETS = (
     Preset("xor", "XOR", generators.xor, size=60, noise=0.16, settings=_XOR),
@@ -46,7 +46,7 @@ EXPERIMENTS = (
     Experiment(
         title="XOR with two bumps",
         question="No line separates XOR. Can one linear unit do it, if it looks only at two Gaussian bumps?",
-        answer="Yes. The two far corners land on one spot of the hidden space, where a line parts them from the rest.",
+        answer="Yes. The two corners with no bump land on one spot in the hidden space, and a line cuts it off.",
         preset="xor",
         steps=300,
         check=lambda lab: lab.measure()["train_error"] == 0,

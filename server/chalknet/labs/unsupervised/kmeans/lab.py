@@ -152,7 +152,8 @@ class KMeansLab(Lab[Settings, KMeans]):
             eased = view.phase**2 * (3 - 2 * view.phase)
             centers = state.before + eased * (centers - state.before)
         marks = [*self._cells(view, centers), *self._members(centers), *self._centers(centers, sizes)]
-        panels = [self.stage.panel(marks), self._distortion(view), self._sizes(sizes)]
+        note = "Colors are clusters; the targets are not used." if self.data.task != "points" else ""
+        panels = [self.stage.panel(marks, note=note), self._distortion(view), self._sizes(sizes)]
         return Picture(panels, self._card(sizes), self._readouts(view))
 
     def _cells(self, view: View, centers: Floats) -> list[AnyMark]:
@@ -248,7 +249,7 @@ class KMeansLab(Lab[Settings, KMeans]):
             j = int(np.linalg.norm(state.centers - state.before, axis=1).argmax())
             old, new = (tex_vector(to_user(centers[j]), most=2) for centers in (state.before, state.centers))
             lines = [ASSIGN, tint("update", MOVE), rf"{tint('before', old)} \to {new}"]
-            return Card(f"Move: center {j + 1} went farthest, to the mean of its {sizes[j]:,}.", lines)
+            return Card(f"Move: center {j + 1} went farthest, to the mean of {sizes[j]:,} points.", lines)
         if state.last == "pulled":
             j = int(state.owners[state.sample])
             mu = f"1/{state.wins[j] + 1}" if self.settings.averaging else tex(self.settings.step_size)

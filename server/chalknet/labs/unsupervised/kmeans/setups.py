@@ -49,7 +49,7 @@ EXPERIMENTS = (
         preset="three",
         edits=[
             Handle(name="center", key=key, x=x, y=y)
-            for key, (x, y) in enumerate([(-0.5, 0.8), (-0.2, -0.1), (1.9, 1.9)])
+            for key, (x, y) in enumerate([(-0.5, 0.8), (-0.2, -0.1), (1.8, 1.8)])
         ],
         steps=40,
         fails=True,
@@ -69,11 +69,10 @@ EXPERIMENTS = (
     Experiment(
         title="One sample at a time",
         question="Now each sample pulls only its nearest center, by 1/n of the way. Can that match the batch method?",
-        answer="Very nearly: after five passes the distortion is within 5% of the best batch result.",
+        answer="Very nearly: after two passes the distortion is within 5% of the best batch result.",
         preset="five",
-        settings={"method": "online"},
-        steps=1_000,
-        speed=4,
+        settings={"method": "online", "seeding": "spread"},
+        steps=400,
         check=lambda lab: lab.measure()["distortion"] < 1.05 * lab.best_of_restarts,
     ),
     Experiment(

@@ -12,7 +12,7 @@ from chalknet.errors import InputError
 from chalknet.labs.edits import Handle
 from chalknet.labs.lab import Lab
 from chalknet.labs.stage import MOST_DRAWN
-from chalknet.labs.unsupervised.som.maps import Maps, image_side, is_color
+from chalknet.labs.unsupervised.som.maps import MOST_DOTTED, Maps, image_side, is_color, node_colors
 from chalknet.labs.unsupervised.som.measures import flipped_share, tour, tour_length
 from chalknet.labs.unsupervised.som.setups import EXPERIMENTS, PRESETS, Settings, Shading
 from chalknet.labs.view import View
@@ -42,8 +42,10 @@ from chalknet.picture import (
 RULE = r"\mathbf w_j \leftarrow \mathbf w_j + " + tint("update", r"\mu\, h_j\, (\mathbf x - \mathbf w_j)")
 BELL = tint("update", "h_j") + r" = \exp(-\|\mathbf r_j - \mathbf r_c\|^2 / 2\sigma^2)"
 
+MOVED = "The nearest node c moves toward the ringed sample, and its neighbors follow."
+
 MOST_CITIES = 300
-_MEASURING_BUDGET = 60_000_000
+_MEASURING_BUDGET = 30_000_000
 """Points × nodes × features: a few milliseconds."""
 _MOST_LIT = 600
 
@@ -68,8 +70,9 @@ class SomLab(Lab[Settings, Som]):
         return Som(self.settings, self.samples.x, seed=self.seed)
 
     def pace(self) -> float:
-        """The first hundred samples smooth out the crumple, so they get a thirtieth of the speed."""
-        return min(max(self.learner.state.clock / 100, 1) ** 2.5 / 30, 1.0)
+        """The first hundred samples smooth out the crumple, so they take seconds. Then the pace picks up."""
+        hundreds = self.learner.state.clock / 100
+        return min(max(1 + hundreds, 2 * hundreds**2.5) / 45, 1.0)
 
     @cached_property
     def _judged(self) -> Ints:
@@ -140,7 +143,7 @@ class SomLab(Lab[Settings, Som]):
         lit = state.sample >= 0 and self.settings.show_update
         h = learner.grid.neighborhood(state.winner, self._latest[1]) if lit else np.zeros(learner.grid.size)
         maps = Maps(learner.grid, self.data, state.winner if lit else None)
-        panels = [self._space(h, lit), self._schedules()]
+        panels = [replace(self._space(h, lit), width=0.6 if image_side(self.data) else 1.0), self._schedules()]
         if self._shading == "neighborhood":
             middle = learner.grid.rows // 2 * learner.grid.cols + learner.grid.cols // 2
             panels.append(
@@ -186,11 +189,19 @@ class SomLab(Lab[Settings, Som]):
     def _is_solid(self) -> bool:
         return self.settings.solid and len(self.data.features) == 3 and self.settings.across < 0
 
+    @property
+    def _is_tinted(self) -> bool:
+        """Nodes wear the color of their place on the lattice, unless color already means something else."""
+        return self._shading == "neighborhood" and self.data.task == "points" and self.learner.grid.size <= MOST_DOTTED
+
     def _space(self, h: Floats, lit: bool) -> Panel:
         learner, state, grid = self.learner, self.learner.state, self.learner.grid
         place = self.samples.inputs.to_user if self._is_solid else self.stage.project
         nodes, crowding = place(learner.weights), max(grid.size / 256, 1) ** 0.3
-        marks = [*(self._solid_points if self._is_solid else self._flat_points)]
+        points = self._solid_points if self._is_solid else self._flat_points
+        # A crowd of points is a backdrop. A few would vanish under the nodes that settle on them.
+        few = len(self.data) <= MOST_CITIES and self._is_tinted
+        marks = [] if few else [*points]
         if self._tours and state.clock >= self.settings.cooling:
             order = tour(learner.x, learner.weights, self._search.winners(learner.weights))
             marks.insert(
@@ -200,17 +211,22 @@ class SomLab(Lab[Settings, Som]):
         # A fixed lottery thins a large neighborhood without making it flicker or stripe.
         near = near[near * 0.6180339887498949 % 1 * len(near) < _MOST_LIT]
         marks.append(
-            Points(nodes[near], sizes=11 / crowding * h[near] ** 0.7, shape="dot", role="update", opacity=0.35)
+            Points(nodes[near], sizes=13 / crowding * h[near] ** 0.7, shape="dot", role="update", opacity=0.35)
         )
         marks.append(
             Lattice(
                 nodes.reshape(grid.rows, grid.cols, -1),
                 joined="square" if grid.topology == "chain" else grid.topology,
-                width=(2.2 if grid.rows == 1 else 1.4) / crowding,
-                size=2.4 / crowding if grid.size <= 1_000 else 0,
+                width=(2.2 if grid.rows == 1 else 1.25) / crowding,
+                size=2.4 / crowding if grid.size <= MOST_DOTTED else 0,
+                opacity=0.75 if self._is_tinted else 1.0,
                 drag="" if self._is_solid else "node",
             )
         )
+        if self._is_tinted:
+            marks.append(Points(nodes, colors=node_colors(grid), size=4.6 / crowding, shape="dot"))
+        if few:
+            marks += points
         if lit:
             before, after, sample = place(
                 np.array([state.before, learner.weights[state.winner], learner.x[state.sample]])
@@ -228,7 +244,9 @@ class SomLab(Lab[Settings, Som]):
 
     @cached_property
     def _flat_points(self) -> list[AnyMark]:
-        return self.stage.points(opacity=0.5) if len(self.data) > MOST_CITIES else self.stage.points()
+        backdrop = len(self.data) > MOST_CITIES
+        role = "class1" if self.learner.grid.size > MOST_DOTTED else "before" if backdrop else "ink"
+        return self.stage.points(opacity=0.55 if backdrop else 1.0, role=role)
 
     @cached_property
     def _solid_points(self) -> list[AnyMark]:
@@ -237,7 +255,7 @@ class SomLab(Lab[Settings, Som]):
         if is_color(self.data):
             return [Points(x, colors=np.clip(255 * x, 0, 255), size=3, shape="dot")]
         classes = self.data.d[rows] if self.data.task == "classes" else None
-        return [Points(x, classes=classes, role="class1", size=2.2 if len(x) > MOST_CITIES else 4, opacity=0.5)]
+        return [Points(x, classes=classes, role="before", size=2.2 if len(x) > MOST_CITIES else 4, opacity=0.5)]
 
     @cached_property
     def _cooling(self) -> tuple[Floats, Floats]:
@@ -274,13 +292,15 @@ class SomLab(Lab[Settings, Som]):
             waiting = self.learner.needs()
             return Card(waiting or "The node c nearest to a sample wins, and takes its neighbors along.", [RULE, BELL])
         old, new = self.samples.inputs.to_user(np.array([state.before, self.learner.weights[state.winner]]))
+        if len(old) > 2:
+            k = int(np.abs(state.before - self.learner.weights[state.winner]).argmax())
+            most_moved = rf"w_{{c,{k + 1}}}: {tint('before', tex(old[k]))} \to {tex(new[k])}"
+            return Card(MOVED, [RULE, BELL, most_moved])
         numbers = [
-            rf"{tint('before', tex_vector(old, most=2))} + {tint('update', tex(mu))}\,(\mathbf x - \mathbf w_c)",
-            f"= {tex_vector(new, most=2)}",
+            rf"{tint('before', tex_vector(old))} + {tint('update', tex(mu))}\,(\mathbf x - \mathbf w_c)",
+            f"= {tex_vector(new)}",
         ]
-        return Card(
-            "The nearest node c moves toward the ringed sample, and its neighbors follow.", [RULE, BELL, *numbers]
-        )
+        return Card(MOVED, [RULE, BELL, *numbers])
 
     def _readouts(self, view: View) -> list[Readout]:
         metrics, about = view.metrics, "≈" * (len(self._judged) < len(self.samples.x))
