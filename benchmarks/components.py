@@ -41,7 +41,10 @@ def fastica(count: int, width: int, criterion: Criterion) -> None:
         start = done.start().rotation @ done.whitening @ np.linalg.inv(peer.fit(x).whitening_ * np.sqrt(count))
         peer.set_params(w_init=start, max_iter=done.state.turns)
         race(f"FastICA, {criterion}, {count:,} points in {width}-D", ours, lambda: peer.fit(x), 2, rounds=4)
-    assert_same_up_to_sign(done.transform(x), peer.transform(x))
+        assert_same_up_to_sign(done.transform(x), peer.transform(x))
+        # Ours iterates in single precision, which the peer does only on a table that is rounded first.
+        singles = x.astype(np.float32)
+        race("    with the peer's table in single precision", ours, lambda: peer.fit(singles), 2, rounds=4)
 
 
 def batch_pca(count: int, width: int) -> None:

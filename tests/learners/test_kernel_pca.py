@@ -40,6 +40,16 @@ def test_components_beyond_the_feature_space_are_zero():
     assert not learner.transform([[1, 2]])[0, 5:].any()
 
 
+@pytest.mark.parametrize("count", [3, 7, 12, 31, 64])
+@pytest.mark.parametrize("sigma", [1e-3, 0.3, 30])
+def test_repeated_eigenvalues_are_all_found(count, sigma):
+    angles = 2 * np.pi * np.arange(count) / count
+    x = np.column_stack([np.cos(angles), np.sin(angles)])
+    # Around a circle K is circulant, so its eigenvalues are a Fourier transform, and centering zeroes the first.
+    spectrum = np.fft.fft(np.exp((np.cos(angles) - 1) / sigma**2)).real * (angles > 0)
+    np.testing.assert_allclose(trained(x, sigma=sigma).eigenvalues, np.sort(spectrum)[::-1][:4], atol=1e-8)
+
+
 def test_identical_points_wait():
     assert KernelPCA(KernelPCAParams(), np.full((5, 2), 0.3)).status.kind == "waiting"
 

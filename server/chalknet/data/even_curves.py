@@ -15,7 +15,7 @@ CURVES: dict[str, Callable[[Floats], Floats]] = {
     "line": lambda x: 0.6 * x,
     "peak": lambda x: 2 / (1 + 8 * x**2) - 0.8,
     "cliff": lambda x: np.where(x < 0.45, -0.8, 0.9),
-    "hills": lambda x: 0.7 * np.sin(1.6 * x) + 0.9 * np.exp(-5 * (x + 0.8) ** 2) - 0.1,
+    "hills": lambda x: 1.4 * np.sin(1.6 * x) + 2 * np.exp(-5 * (x + 0.9) ** 2) - 0.1,
 }
 
 

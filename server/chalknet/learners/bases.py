@@ -97,7 +97,7 @@ class BasisFitState(State):
     """A row for each family, so that they can be compared; zero beyond the functions in use."""
     used: int = Field(default=0, ge=0)
     before: Floats
-    """The weights before the latest moved point was picked up."""
+    """The weights with the latest moved point back where it was picked up."""
     moved: int = -1
     origin: Floats
     """That point's x and d at the time."""
@@ -122,14 +122,19 @@ class BasisFit(Learner[BasisFitParams, BasisFitState]):
     def take_steps(self, count: int) -> int:
         state = self.state
         taken = max(min(count, self.params.count - state.used), 1)
-        state.used, state.moved = min(state.used + taken, self.params.count), -1
+        state.used = min(state.used + taken, self.params.count)
         self._fit()
         return taken
 
     def _fit(self) -> None:
-        state = self.state
-        for weights, family in zip(state.weights, FAMILIES, strict=True):
-            weights[: state.used] = self.basis(family).solver(self.x, self.params.decay) @ self.d
+        state, problems = self.state, [(self.state.weights, self.x, self.d)]
+        if state.moved >= 0:
+            x, d = self.x.copy(), self.d.astype(np.float64)
+            x[state.moved], d[state.moved] = state.origin
+            problems.append((state.before, x, d))
+        for weights, x, d in problems:
+            for row, family in zip(weights, FAMILIES, strict=True):
+                row[: state.used] = self.basis(family).solver(x, self.params.decay) @ d
         if state.used == self.params.count:
             state.outcome = "converged"
 
@@ -150,28 +155,22 @@ class BasisFit(Learner[BasisFitParams, BasisFitState]):
         """Least squares has nothing to carry over, so it is simply solved again."""
         state, old = self.state, earlier.state
         state.step = old.step
-        state.used = self.params.count if old.outcome == "converged" else min(old.used, self.params.count)
-        if self.needs() or not state.used:
-            state.used = 0
-            return
-        self._fit()
-        alike = (earlier.span, len(earlier.x), earlier.params.width, earlier.params.decay, old.before.shape)
-        if alike != (self.span, len(self.x), self.params.width, self.params.decay, state.before.shape):
-            return
-        changed = np.flatnonzero((earlier.x[:, 0] != self.x[:, 0]) | (earlier.d != self.d)).tolist()
-        if changed in ([], [old.moved]):
-            state.before, state.moved, state.origin = old.before.copy(), old.moved, old.origin.copy()
-        elif len(changed) == 1:
-            state.before, state.moved = old.weights.copy(), changed[0]
-            state.origin[:] = earlier.x[state.moved, 0], earlier.d[state.moved]
+        if len(earlier.x) == len(self.x):
+            changed = np.flatnonzero((earlier.x[:, 0] != self.x[:, 0]) | (earlier.d != self.d)).tolist()
+            if changed in ([], [old.moved]):
+                state.moved, state.origin = old.moved, old.origin.copy()
+            elif len(changed) == 1:
+                state.moved = changed[0]
+                state.origin[:] = earlier.x[state.moved, 0], earlier.d[state.moved]
+        if old.used and not self.needs():
+            state.used = self.params.count if old.outcome == "converged" else min(old.used, self.params.count)
+            self._fit()
 
     def describe(self) -> str:
         if self.state.used > len(np.unique(self.x)):
             return "There are more functions than places to fit, so the smallest weights that fit best are taken."
         if self.state.outcome == "converged":
-            return (
-                f"The least-squares fit with {self.state.used} functions. Drag a point, and watch how far it is felt."
-            )
+            return f"This is the least-squares fit with {self.state.used} functions. Now drag a point."
         return "Each step allows one more function, and solves for all the weights again."
 
     def indices_fit(self, state: BasisFitState) -> bool:

@@ -4,8 +4,8 @@ Center the Gram matrix, K̃ = (I − 1/N) K (I − 1/N), and solve K̃ α = λ �
 
     y(x) = Σ αᵢ k̃(xᵢ, x) / √λ,   and its variance is λ / N.
 
-The eigenvectors are found by iterating from noise (Knyazev's LOBPCG, 2001): each step takes the best
-vectors within the span of the present ones, their residuals K̃α − λα, and the previous ones.
+The eigenvectors are found by iterating from noise, as in block Lanczos: each step widens a subspace by
+the residuals K̃α − λα, and takes the best vectors within it. When it is full, the worst are dropped.
 
 >>> learner = KernelPCA(KernelPCAParams(kernel="linear", components=1), [[-2, 0], [2, 0], [0, 1], [0, -1]])
 >>> learner.advance(10), learner.variances.round(6).tolist()
@@ -17,17 +17,19 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field
 
 from chalknet.arrays import Floats
 from chalknet.learners.learner import Learner, State
 from chalknet.learners.params import number
 from chalknet.learners.similarity import SimilarityParams, gram
-from chalknet.learners.spectrum import facing, upright
+from chalknet.learners.spectrum import facing
 
 _SPARE_VECTORS = 2
 """Following a few more than are wanted speeds up the last wanted one."""
+_REMEMBERED = 18
 _ROUNDING = 1e-13
-_CELLS_IN_CACHE = 32_768
+_STRIP_ROWS = 48
 
 
 class KernelPCAParams(SimilarityParams):
@@ -40,52 +42,69 @@ class KernelPCAParams(SimilarityParams):
 
 class KernelPCAState(State):
     vectors: Floats
-    """The estimates of α, a row each."""
-    before: Floats
+    """Orthonormal rows that span the subspace, best first. The first few are the estimates of α."""
     images: Floats
-    """K̃ α for each."""
+    """K̃ times each, over the mean of K's diagonal."""
+    used: int = Field(ge=0)
 
 
 class KernelPCA(Learner[KernelPCAParams, KernelPCAState]):
     def start(self) -> KernelPCAState:
-        shape = (min(self.params.components + _SPARE_VECTORS, len(self.x)), len(self.x))
-        return self._state_from(np.random.default_rng(self.seed).standard_normal(shape))
+        return self._state_from(np.random.default_rng(self.seed).standard_normal((self._followed, len(self.x))))
+
+    @property
+    def _followed(self) -> int:
+        return min(self.params.components + _SPARE_VECTORS, len(self.x))
+
+    @property
+    def _wanted(self) -> int:
+        return min(self.params.components, len(self.x))
 
     def _state_from(self, guesses: Floats) -> KernelPCAState:
-        vectors = facing(np.linalg.qr(guesses.T)[0].T, guesses)
-        return KernelPCAState(vectors=vectors, before=vectors.copy(), images=self._apply(vectors))
+        used, count = guesses.shape
+        vectors, images = np.zeros((2, min(2 * used + _REMEMBERED, count), count))
+        vectors[:used] = facing(np.linalg.qr(guesses.T)[0].T, guesses)
+        images[:used] = self._apply(vectors[:used])
+        return KernelPCAState(vectors=vectors, images=images, used=used)
 
     @cached_property
-    def _gram(self) -> Floats:
-        """K is symmetric, so only half is worked out."""
-        count = len(self.x)
-        matrix, rows = np.empty((count, count)), max(_CELLS_IN_CACHE // max(count, 1), 64)
-        for first in range(0, count, rows):
-            strip = gram(self.params, self.x[first : first + rows], self.x[first:])
-            matrix[first : first + rows, first:], matrix[first:, first : first + rows] = strip, strip.T
-        return matrix
+    def _strips(self) -> list[tuple[slice, Floats]]:
+        """K is symmetric, so each band of rows is kept only from the diagonal on."""
+        bands = [slice(first, first + _STRIP_ROWS) for first in range(0, len(self.x), _STRIP_ROWS)]
+        return [(band, gram(self.params, self.x[band], self.x[band.start :])) for band in bands]
+
+    def _times_gram(self, rows: Floats) -> Floats:
+        product = np.zeros(rows.shape)
+        for band, strip in self._strips:
+            product[:, band.start :] += rows[:, band] @ strip
+            product[:, band] += (strip[:, _STRIP_ROWS:] @ rows[:, band.stop :].T).T
+        return product
 
     @cached_property
     def _mean_similarity(self) -> Floats:
-        return self._gram @ np.ones(len(self.x)) / max(len(self.x), 1)
+        return self._times_gram(np.ones((1, len(self.x))))[0] / max(len(self.x), 1)
+
+    @cached_property
+    def _trace(self) -> float:
+        return float(sum(np.trace(strip) for _, strip in self._strips))
 
     @cached_property
     def total_variance(self) -> float:
         """Of the points in feature space."""
-        return max(float(np.trace(self._gram) - self._mean_similarity.sum()), 0.0) / max(len(self.x), 1)
+        return max(self._trace - float(self._mean_similarity.sum()), 0.0) / max(len(self.x), 1)
 
-    @cached_property
+    @property
     def _rounding(self) -> float:
-        return _ROUNDING * float(np.trace(self._gram))
+        return _ROUNDING * self._trace
+
+    @property
+    def _size(self) -> float:
+        """Dividing by it keeps the squares of a polynomial kernel's huge values from overflowing."""
+        return self._trace / max(len(self.x), 1) or 1.0
 
     def _apply(self, vectors: Floats) -> Floats:
         """K̃ times each row, over the size of K's entries, without forming K̃."""
-        return _centered(_centered(vectors) @ self._gram) / self._size
-
-    @cached_property
-    def _size(self) -> float:
-        """Dividing by it keeps the squares of a polynomial kernel's huge values from overflowing."""
-        return float(np.diag(self._gram).max(initial=0)) or 1.0
+        return _centered(self._times_gram(_centered(vectors))) / self._size
 
     def needs(self) -> str | None:
         if len(self.x) and self.total_variance * len(self.x) <= self._rounding:
@@ -93,28 +112,29 @@ class KernelPCA(Learner[KernelPCAParams, KernelPCAState]):
         return super().needs()
 
     def take_steps(self, count: int) -> int:
-        state, followed = self.state, len(self.state.vectors)
+        state, room = self.state, len(self.state.vectors)
         for taken in range(1, count + 1):
-            spanning = np.vstack([state.vectors, self._residuals, state.before - state.vectors])
-            fresh = np.linalg.qr(spanning.T)[0].T[followed:]
-            basis, images = np.vstack([state.vectors, fresh]), np.vstack([state.images, self._apply(fresh)])
-            best = np.linalg.eigh(basis @ images.T)[1].T[::-1][:followed]
-            best = facing(upright(best), np.eye(*best.shape))
-            state.before, state.vectors, state.images = state.vectors, best @ basis, best @ images
-            if self.residual <= self.params.tolerance:
+            # With room for every direction, nothing need ever be dropped.
+            kept = state.used if room == len(self.x) else min(state.used, room - self._followed)
+            used = state.used = min(kept + self._followed, room)
+            fresh = _orthonormal(self._residuals[: used - kept], state.vectors[:kept])
+            state.vectors[kept:used], state.images[kept:used] = fresh, self._apply(fresh)
+            best = facing(np.linalg.eigh(state.vectors[:used] @ state.images[:used].T)[1].T[::-1], np.eye(used))
+            state.vectors[:used], state.images[:used] = best @ state.vectors[:used], best @ state.images[:used]
+            if self.residual <= self.params.tolerance or used == len(self.x):
                 state.outcome = "converged"
                 return taken
         return count
 
     @property
     def _residuals(self) -> Floats:
-        state = self.state
-        return state.images - np.vecdot(state.vectors, state.images)[:, None] * state.vectors
+        vectors, images = self.state.vectors[: self._followed], self.state.images[: self._followed]
+        return images - np.vecdot(vectors, images)[:, None] * vectors
 
     @property
     def eigenvalues(self) -> Floats:
         """αᵀK̃α for each wanted component; 0 where the feature space has no direction left."""
-        values = self._size * np.vecdot(self.state.vectors, self.state.images)[: self.params.components]
+        values = self._size * np.vecdot(self.state.vectors[: self._wanted], self.state.images[: self._wanted])
         return np.where(values > self._rounding, values, 0.0)
 
     @property
@@ -152,9 +172,9 @@ class KernelPCA(Learner[KernelPCAParams, KernelPCAState]):
     def resume(self, earlier: Self) -> None:
         """The old components, read off at the new points, are a close guess and keep their signs."""
         if not earlier.needs() and not self.needs():
-            noise = self.state.vectors
+            noise = self.state.vectors[: self._followed]
             if len(earlier.x) == len(self.x):
-                old = earlier.state.vectors
+                old = earlier.state.vectors[: earlier._wanted]
             else:
                 old = (earlier.transform(self.x) / np.sqrt(earlier.eigenvalues.max() or 1.0)).T.clip(-1e6, 1e6)
             # A little noise is left in, or a better direction that the old ones miss could never appear.
@@ -168,8 +188,20 @@ class KernelPCA(Learner[KernelPCAParams, KernelPCAState]):
         return "Each iteration brings the components closer to eigenvectors."
 
     def indices_fit(self, state: KernelPCAState) -> bool:
-        vectors_fit = max(np.abs(state.vectors).max(initial=0), np.abs(state.before).max(initial=0)) < 1.001
-        return bool(vectors_fit and np.abs(state.images).max(initial=0) <= 4 * len(self.x))
+        sizes_fit = np.abs(state.vectors).max(initial=0) < 1.001 and np.abs(state.images).max(initial=0) <= 4 * len(
+            self.x
+        )
+        return bool(sizes_fit and self._followed <= state.used <= len(state.vectors))
+
+
+def _orthonormal(rows: Floats, others: Floats) -> Floats:
+    """Gram-Schmidt, repeated while it cancels so much that rounding may have spoiled it."""
+    for attempt in range(5):
+        q, r = np.linalg.qr((rows - rows @ others.T @ others).T)
+        rows = q.T
+        if attempt and np.abs(np.diag(r)).min(initial=1) > 0.5:
+            break
+    return rows
 
 
 def _centered(rows: Floats) -> Floats:

@@ -96,6 +96,8 @@ class OverfittingLab(Lab[Settings, Resampling]):
             title="Too simple",
             question="A straight line is fitted to each sample of the wave. How much will the twenty lines differ?",
             answer="Hardly at all, and all are wrong alike: bias² is over twenty times the variance.",
+            choices=("Very little", "As much as the wave does"),
+            correct=0,
             settings={"complexity": 2},
             steps=500,
             check=lambda lab: lab.measure()["squared_bias"] > 20 * lab.measure()["variance"],
@@ -104,6 +106,8 @@ class OverfittingLab(Lab[Settings, Resampling]):
             title="Too rich",
             question="Twenty weights for 24 points. The training error will be tiny. What about the test error?",
             answer="Over a hundred times the noise. Each fit threads its own sample and swings wildly in between.",
+            choices=("Tiny too", "About the noise", "Huge"),
+            correct=2,
             settings={"complexity": MOST_WEIGHTS},
             steps=500,
             fails=True,
@@ -112,7 +116,9 @@ class OverfittingLab(Lab[Settings, Resampling]):
         Experiment(
             title="Just right",
             question="The truth is a cubic, and so is the model: p = 4, N = 20. Will both errors equal the noise σ²?",
-            answer="No. Training error is σ²(1 − p/N), a fifth too low, and fresh error σ²(1 + p/N), a fifth higher.",
+            answer="No. They are σ²(1∓p/N): training error a fifth too low, and fresh error a fifth too high.",
+            choices=("Yes", "Training lower, fresh higher", "Both higher"),
+            correct=1,
             preset="cubic",
             settings={"complexity": 4, "test_at": "same"},
             steps=2_000,
@@ -122,6 +128,8 @@ class OverfittingLab(Lab[Settings, Resampling]):
             title="Weight decay",
             question="Twenty weights again, but now large weights cost something. What happens to the fan?",
             answer="It closes. A little bias buys away nearly all the variance, and test error falls over fiftyfold.",
+            choices=("It closes", "Nothing", "It widens"),
+            correct=0,
             settings={"complexity": MOST_WEIGHTS, "decay": 0.3},
             steps=500,
             check=_decay_trades,
@@ -205,11 +213,11 @@ class OverfittingLab(Lab[Settings, Resampling]):
             middle = smoother @ learner.truth.curve(learner.x[:, 0])
             reach = 1.96 * learner.truth.noise * np.linalg.norm(smoother, axis=1)
             low, high = heights(middle - reach), heights(middle + reach)
-            marks.append(band(across, low, high, role="theory", fill=0.13, legend="predicted 95% of fits"))
+            marks.append(band(across, low, high, role="theory", fill=0.13, legend="95% predicted"))
         if len(fits):
             marks.append(graph(across, fits, role="update", width=1.2, opacity=0.4))
+            marks.append(graph(across, fits[-1], role="update", width=2.5, legend="latest fits"))
             marks.append(graph(across, fits.mean(axis=0), role="class0", width=3.5, legend="their mean"))
-            marks.append(graph(across, fits[-1], role="update", width=2.5, legend=f"the last {len(fits)} fits"))
         marks.append(
             graph(across, heights(learner.truth.curve(x)), role="theory", width=3, dashed=True, legend="truth")
         )
@@ -233,24 +241,27 @@ class OverfittingLab(Lab[Settings, Resampling]):
             marks.append(graph(places, theory, role=role, legend=legend))
             if measured:
                 dots = np.column_stack([places, getattr(measured, name)[cases] * self._units])
-                marks.append(Points(dots[(dots[:, 1] > y.low) & (dots[:, 1] < y.high)], role=role, size=3.2))
+                # A bias smaller than the wobble of the mean fit has not been measured yet.
+                wobble = 5 * measured.variance[cases] * self._units / learner.state.drawn
+                seen = (dots[:, 1] > np.maximum(y.low, wobble * (name == "squared_bias"))) & (dots[:, 1] < y.high)
+                marks.append(Points(dots[seen], role=role, size=3.2))
         return marks, y
 
     def _by_complexity(self, measured: Errors | None) -> Panel:
         marks, y = self._errors(np.arange(1.0, MOST_WEIGHTS + 1), slice(MOST_WEIGHTS), measured)
         marks.insert(0, Rule("x", self.settings.complexity, width=1.5))
         x = Axis("weights p", 0.5, MOST_WEIGHTS + 0.5, whole=True)
-        note = "Lines are predicted, dots measured. Click to choose p."
-        return Panel("complexity", "Against complexity", x, y, marks, drag="complexity", note=note, place="below")
+        note = "Lines: predicted. Dots: measured. Click to set p."
+        return Panel(
+            "complexity", "Against complexity", x, y, marks, drag="complexity", note=note, place="stage", width=0.75
+        )
 
     def _by_size(self, measured: Errors | None) -> Panel:
         marks, y = self._errors(np.array(SIZES, float), slice(MOST_WEIGHTS, None), measured)
-        for mark in marks:
-            mark.legend = ""
         marks.insert(0, Rule("x", len(self.learner.x), width=1.5))
         x = Axis("points N", 7, 230, log=True, ticks=[(size, str(size)) for size in (10, 20, 50, 100, 200)])
         note = f"The same model, p = {self.settings.complexity}, with fewer or more points."
-        return Panel("size", "Against the number of points", x, y, marks, note=note, place="below")
+        return Panel("size", "Against the number of points", x, y, marks, note=note)
 
     def _card(self, metrics: Mapping[str, float]) -> Card:
         def terms(prefix: str, relation: str) -> str:

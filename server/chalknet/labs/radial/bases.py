@@ -39,7 +39,7 @@ NAMES = {
     "gaussian": "Gaussians", "sigmoid": "Sigmoids", "spline": "Splines", "wavelet": "Wavelets",
     "polynomial": "Polynomials",
 }  # fmt: skip
-ROLES: dict[Family, Role] = dict(zip(FAMILIES, ("class0", "class4", "class1", "class5", "ink"), strict=True))
+ROLES: dict[Family, Role] = dict(zip(FAMILIES, ("class0", "class4", "class1", "class5", "class3"), strict=True))
 SHAPES = {
     "gaussian": ("Each bump acts only near its center.", r"h_j = e^{-(x - c_j)^2 / 2\sigma^2}"),
     "sigmoid": ("Each step lifts everything to its right.", r"h_j = \tanh\big((x - c_j) / \sigma\big)"),
@@ -49,7 +49,7 @@ SHAPES = {
 }
 FAR = 0.25
 """The share of the span beyond which a change counts as far from its cause."""
-LIFTED = MovePoint(id=12, xy=(-0.36, 1.7))
+LIFTED = MovePoint(id=12, xy=(-0.36, 1.85))
 
 
 class Settings(BasisFitParams, DataSettings):
@@ -74,7 +74,7 @@ class BasesLab(Lab[Settings, BasisFit]):
     position = 2
     Settings = Settings
     tasks = ("values",)
-    most_points = 5_000
+    most_points = 4_000
     most_features = 1
     unit = "function"
     event = ""
@@ -94,6 +94,8 @@ class BasesLab(Lab[Settings, BasisFit]):
             title="Lift one point",
             question="One point has been pulled up. Which fit will feel it at the far end: polynomial, or spline?",
             answer="The polynomial ripples from end to end. The spline's ripples die away within a few knots.",
+            choices=("The polynomial", "The spline", "Both alike"),
+            correct=0,
             preset="hills",
             settings={"family": "polynomial", "count": 16},
             edits=[LIFTED],
@@ -105,6 +107,8 @@ class BasesLab(Lab[Settings, BasisFit]):
             title="Through every point",
             question="With 15 functions for 15 points, a polynomial can hit them all. Is it a good curve?",
             answer="No: it swings wildly near the ends, as Runge found. The spline hits them too, and stays calm.",
+            choices=("Yes, everywhere", "Only near the ends", "Only in the middle"),
+            correct=2,
             preset="peak",
             settings={"family": "polynomial", "count": 15},
             steps=15,
@@ -117,6 +121,8 @@ class BasesLab(Lab[Settings, BasisFit]):
             title="A cliff",
             question="This curve jumps. Which kind of function will fit it best?",
             answer="Wavelets, exactly, since one of their edges is on the jump. The smooth kinds all ring around it.",
+            choices=("Splines", "Wavelets", "Polynomials"),
+            correct=1,
             preset="cliff",
             settings={"family": "wavelet", "count": 8},
             steps=8,
@@ -158,14 +164,11 @@ class BasesLab(Lab[Settings, BasisFit]):
 
     @property
     def probe(self) -> int:
-        """The point whose influence is shown: the one just moved, or else the one that sticks out most."""
+        """The point whose influence is shown: the one last moved, or else the middle one."""
         learner = self.learner
-        if learner.state.moved >= 0:
-            return learner.state.moved
-        order = np.argsort(learner.x[:, 0], kind="stable")
-        kinks = np.abs(np.diff(learner.d[order], 2))
-        stands_out = len(kinks) and kinks.max() > 8 * np.median(kinks)
-        return int(order[kinks.argmax() + 1] if stands_out else order[len(order) // 2])
+        return (
+            learner.state.moved if learner.state.moved >= 0 else int(np.argsort(learner.x[:, 0])[len(learner.x) // 2])
+        )
 
     def far_effect(self, family: Family) -> float:
         """The most that the fit moves far from the probe, as a share of how far the probe is lifted."""
@@ -180,9 +183,14 @@ class BasesLab(Lab[Settings, BasisFit]):
         formulas = [r"y(x) = \textstyle\sum_j " + tint(ROLES[family], r"w_j\, h_j(x)"), shape]
         if learner.needs():
             return Picture([self.stage.panel(self.stage.points())], Card(self.status.message, formulas))
-        left, right, bottom, top = self.stage.window(view)
-        across, limits = np.linspace(left, right, 400), (2 * bottom - top, 2 * top - bottom)
-        marks = [*self._parts(across, limits), *self._fit(family, across, limits, 4), *self.stage.points()]
+        _, _, bottom, top = self.stage.window(view)
+        across, limits = self._across(400), (2 * bottom - top, 2 * top - bottom)
+        size = 5.0 if len(self.data) < 100 else 2.5
+        marks = [
+            *self._parts(across, limits),
+            *self._fit(family, across, limits, 4),
+            *self.stage.points(role="ink", size=size),
+        ]
         series = {f"{each}_mse": (NAMES[each], ROLES[each]) for each in FAMILIES}
         panels = [
             self.stage.panel([*marks, *self._lift()], title=f"{NAMES[family]}: {learner.state.used} in use"),
@@ -202,6 +210,10 @@ class BasesLab(Lab[Settings, BasisFit]):
             readouts.append(Readout("Test e²", figure(view.metrics["test_mse"])))
         return Picture(panels, Card(sentence, formulas), readouts)
 
+    def _across(self, count: int) -> Floats:
+        low, high = self.samples.inputs.to_user(self.learner.span)
+        return np.linspace(low, high, count) if high > low else np.linspace(*self.stage.plane.x_range, count)
+
     def _inputs(self, across: Floats) -> Floats:
         return self.samples.inputs.to_learner(across[:, None])
 
@@ -211,7 +223,7 @@ class BasesLab(Lab[Settings, BasisFit]):
             return []
         parts = learner.basis(family)(self._inputs(across[::2])).T * learner.weights(family)[:, None]
         heights = self.samples.target.to_user(parts).clip(*limits)
-        return [graph(across[::2], heights, role=ROLES[family], width=1.2, opacity=0.4)]
+        return [graph(across[::2], heights, role=ROLES[family], width=1.5, opacity=0.5)]
 
     def _fit(self, family: Family, across: Floats, limits: tuple[float, float], width: float) -> list[AnyMark]:
         """The curve, and after a move the area that it swept."""
@@ -233,7 +245,7 @@ class BasesLab(Lab[Settings, BasisFit]):
 
     def _thumbnail(self, family: Family) -> Panel:
         plane = self.stage.plane
-        (bottom, top), across = plane.y_range, np.linspace(*plane.x_range, 160)
+        (bottom, top), across = plane.y_range, self._across(160)
         dots = Points(self.stage.place(slice(0, None, len(self.learner.x) // 200 + 1)), role="before", size=1.8)
         marks = [dots, *self._fit(family, across, (2 * bottom - top, 2 * top - bottom), 2.2)]
         title = "▸ " * (family == self.settings.family) + NAMES[family]
@@ -245,10 +257,12 @@ class BasesLab(Lab[Settings, BasisFit]):
         x = np.linspace(*learner.span, 200)[:, None]
         across = inputs.to_user(x)[:, 0]
         rival: Family = "spline" if family != "spline" else "polynomial"
+        predicted = learner.influence(x, probe, family).clip(-9, 9)
+        top = 0.55 if predicted.max() < 0.5 else 1.1
         marks: list[AnyMark] = [
             Rule("y", 0, role="faint", dashed=False, width=1),
             graph(across, learner.influence(x, probe, rival).clip(-9, 9), role="before", legend=NAMES[rival].lower()),
-            graph(across, learner.influence(x, probe, family).clip(-9, 9), role="theory", width=3, legend="predicted"),
+            graph(across, predicted, role="theory", width=3, legend="predicted"),
         ]
         note = "Drag a point straight up to measure it."
         if learner.state.moved >= 0:
@@ -260,8 +274,8 @@ class BasesLab(Lab[Settings, BasisFit]):
                 change = (learner.predict(x[::5]) - learner.predict(x[::5], before=True)) / lift
                 dots = np.column_stack([across[::5], change.clip(-9, 9)])
                 marks.append(Points(dots, role="update", size=3, legend="measured"))
-                note = "They agree exactly when the point moves straight up."
+                note = "Exact if the point moves straight up."
         x_axis = Axis(self.data.features[0], *self.stage.plane.x_range)
         return Panel(
-            "influence", "Lifting the ringed point by 1", x_axis, Axis("change in y", -0.5, 1.1), marks, note=note
+            "influence", "Lifting the ringed point by 1", x_axis, Axis("change in y", -0.4 * top, top), marks, note=note
         )

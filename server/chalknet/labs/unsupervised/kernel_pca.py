@@ -93,6 +93,8 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
             title="Part the rings",
             question="No straight axis tells the ring from its core. Can one component, with no labels to go by?",
             answer="Yes. The first component's contours are circles, so one threshold on it parts them.",
+            choices=("Yes", "No, it takes two", "No, it takes labels"),
+            correct=0,
             preset="rings",
             steps=30,
             check=lambda lab: _one_threshold_parts_the_labels(lab, 0),
@@ -101,6 +103,8 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
             title="A linear kernel",
             question="The kernel is now the plain inner product. How many components will there be, and of what shape?",
             answer="Two, with straight contours: this is ordinary PCA, and it leaves the ring around its core.",
+            choices=("Two, straight", "Four, straight", "Four, curved"),
+            correct=0,
             preset="rings",
             settings={"kernel": "linear"},
             steps=30,
@@ -111,6 +115,8 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
             title="Three clusters",
             question="The points lie in two dimensions, yet there are many components. What do the first two say?",
             answer="Which cluster a point is in: each shrinks almost to a spot. Later ones split the clusters.",
+            choices=("Where in its cluster a point is", "Which cluster it is in", "Its x₁ and x₂"),
+            correct=1,
             preset="clusters",
             steps=30,
             check=_clusters_collapse,
@@ -119,6 +125,8 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
             title="Too narrow",
             question="The kernel is so narrow that each point resembles only its nearest neighbors. What is found?",
             answer="Little clumps and no rings. The first four components hold less than a tenth of the variance.",
+            choices=("Sharper rings", "Little clumps", "Ordinary PCA"),
+            correct=1,
             preset="rings",
             settings={"sigma": 0.05},
             steps=200,
@@ -165,9 +173,7 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
             self._component_space(scores, shown),
             *(self._thumbnail(index, fields[index], scores, window, shown) for index in thumbnails),
             self._spectrum(shown),
-            view.curves(
-                "Distance from an eigenvector", "residual", {"residual": ("", "ink")}, unit="iterations", log=True
-            ),
+            self._progress(view),
         ]
         index, value = shown + 1, learner.eigenvalues[shown]
         formulas[1] += rf", \quad \lambda_{{{index}}} = {tint('update', tex(value))}"
@@ -202,11 +208,9 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
     def _component_space(self, scores: Floats, shown: int) -> Panel:
         pair = (0, max(shown, 1))
         xy = np.pad(scores, ((0, 0), (0, 1)))[:, pair]
-        # The axes end where the kernel says a point can be, so they hold still while the components grow.
-        reach = 1.05 if self.settings.kernel == "gaussian" else 2.5 * math.sqrt(self.learner.total_variance)
-        if self.settings.kernel == "gaussian" and self.learner.total_variance < 0.16:
-            reach = 2.5 * math.sqrt(self.learner.total_variance)
-        note = ""
+        # The axes follow from the kernel alone, so they hold still while the components grow.
+        farthest = 1.0 if self.settings.kernel == "gaussian" else math.inf
+        reach, note = min(2.5 * math.sqrt(self.learner.total_variance), farthest), ""
         if reach > 1e30:
             xy, reach, note = xy / reach, 1.0, f"In units of {figure(reach)}."
         x, y = (Axis(f"component {index + 1}", -reach, reach) for index in pair)
@@ -222,6 +226,11 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
         title = f"{'▸ ' * (index == shown)}{index + 1}: {percent(share) if share else 'none left'}"
         x, y = bare(*plane.x_range), bare(*plane.y_range)
         return Panel(f"component-{index + 1}", title, x, y, marks, place="below", drag=f"show {index + 1}")
+
+    def _progress(self, view: View) -> Panel:
+        panel = view.curves("Distance from an eigenvector", "", {"residual": ("", "ink")}, unit="iterations")
+        panel.y = Axis("residual", self.settings.tolerance / 100, 10, log=True)
+        return panel
 
     def _spectrum(self, shown: int) -> Panel:
         shares = 100 * self.learner.variances / self.learner.total_variance
@@ -239,5 +248,7 @@ def _contours(field: Floats, scores: Floats, window: Window, *, width: float) ->
     size = float(np.abs(scores).max())
     if not size:
         return Field(np.zeros_like(field), window, palette="none")
-    levels = np.linspace(-0.9, 0.9, 10).tolist()
-    return Field((field / size).clip(-2, 2), window, levels=levels, width=width, role="before")
+    values, levels = (field / size).clip(-2, 2), np.linspace(-0.9, 0.9, 10)
+    # Where a component levels off, a contour would only trace rounding.
+    flatness = (np.abs(values.ravel() - levels[:, None]) < 0.02).mean(axis=1)
+    return Field(values, window, levels=levels[flatness < 0.05].tolist(), width=width, role="before")

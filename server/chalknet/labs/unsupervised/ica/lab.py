@@ -22,6 +22,7 @@ from chalknet.learners.learner import Status
 from chalknet.learners.params import option
 from chalknet.learners.spectrum import unit_rows
 from chalknet.picture import AnyMark, Arrows, Card, Panel, Picture, Readout, Role, figure, segments, tex, tint
+from chalknet.picture.panels import Place
 from chalknet.picture.subscripts import numbered
 
 MOST_MEASURED = 4_000
@@ -72,6 +73,8 @@ class ICALab(Lab[Settings, ICA]):
             title="Climb instead",
             question="FastICA squares this parallelogram in about five iterations. How many will the gradient need?",
             answer="Over five times as many, for the same answer: it closes only a share of the gap each time.",
+            choices=("Fewer", "About as many", "Many more"),
+            correct=2,
             preset="flat",
             settings={"method": "gradient"},
             steps=100,
@@ -81,6 +84,8 @@ class ICALab(Lab[Settings, ICA]):
             title="Two Gaussians",
             question="Both sources are Gaussian. Which way should the whitened cloud be turned?",
             answer="Nothing can tell. It is round, so the contrast is flat and only sampling noise picks the angle.",
+            choices=("To the PCA axes", "By 45°", "Nothing can tell"),
+            correct=2,
             preset="gaussian",
             steps=30,
             fails=True,
@@ -90,6 +95,8 @@ class ICALab(Lab[Settings, ICA]):
             title="The wrong sign",
             question="The plain tanh rule assumes peaked sources, such as speech. What does it do with flat ones?",
             answer="It goes downhill to a diamond, the worst mixture of all. The extended rule checks the sign first.",
+            choices=("Parts them, slowly", "Mixes them fully", "Blows up"),
+            correct=1,
             preset="flat",
             settings={"method": "gradient", "extended": False},
             steps=100,
@@ -100,6 +107,8 @@ class ICALab(Lab[Settings, ICA]):
             title="Three signals",
             question="Three sensors hear a sine, a sawtooth and noise. Can ICA part them, knowing nothing of time?",
             answer="Yes, from their histograms alone. Only their order, sign and size are lost.",
+            choices=("Yes, all three", "Only the sine", "No"),
+            correct=0,
             preset="three",
             steps=30,
             check=lambda lab: lab.measure()["correlation"] > 0.99,
@@ -222,7 +231,7 @@ class ICALab(Lab[Settings, ICA]):
 
     @cached_property
     def _points(self) -> list[AnyMark]:
-        return self.stage.points(opacity=0.7)
+        return self.stage.points(opacity=0.45)
 
     def _tips(self, directions: Floats) -> Floats:
         return self.stage.project(self.learner.spectrum.mean + directions)
@@ -261,18 +270,19 @@ class ICALab(Lab[Settings, ICA]):
     def _contrast(self, view: View) -> Panel:
         learner, criterion = self.learner, self.settings.criterion
         white = learner.state.turns >= 0
+        place: Place = "side" if self.settings.show_signals else "below"
         now = self._part_way(view.phase if learner.state.turns else 1)
         if learner.sources > 2:
             pair = (now if white else learner.state.rotation @ learner.whitening)[:2]
             curve = outputs.contrast_by_angle(self._centered[:1_500] @ pair.T, criterion)
-            return outputs.landscape(curve, criterion, path=[0.0] * white, pca=None, truth=None, drag="")
+            return outputs.landscape(curve, criterion, path=[0.0] * white, pca=None, truth=None, drag="", place=place)
         to_white = learner.spectrum.covariance @ learner.whitening.T
         path = [*view.curve("angle")[-60:-1, 1], _angle(now[0] @ to_white)] if white else []
         pca = _angle(learner.principal[0] @ to_white) if self.settings.show_pca else None
         truth = None
         if self._true_mixing is not None and len(self._true_mixing) == 2:
             truth = _angle(learner.whitening @ self._true_mixing[:, 0])
-        return outputs.landscape(self.contrasts, criterion, path=path, pca=pca, truth=truth, drag="angle")
+        return outputs.landscape(self.contrasts, criterion, path=path, pca=pca, truth=truth, drag="angle", place=place)
 
     def _card(self) -> Card:
         learner, settings = self.learner, self.settings
@@ -281,7 +291,7 @@ class ICALab(Lab[Settings, ICA]):
         if learner.state.turns == 0:
             white = r"E[\mathbf z \mathbf z^\top] = \mathbf I"
             return Card("Whitened: uncorrelated at any angle, but not yet independent.", [WHITEN, white])
-        turned = tint("update", rf"{tex(math.degrees(learner.last_turn))}^\circ")
+        turned = tint("update", rf"{{{tex(math.degrees(learner.last_turn))}}}^\circ")
         numbers = rf"{NONLINEARITIES[settings.criterion]}, \quad \text{{turn }} {turned}"
         sentence = {
             "fastica": "Each row of W takes a Newton step, and the rows are set at right angles again.",

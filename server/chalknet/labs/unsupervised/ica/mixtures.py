@@ -13,7 +13,8 @@ from chalknet.labs.presets import Preset
 
 Source = Callable[[Generator, int], Floats]
 
-SHEAR = np.array([[0.66, 0.0], [0.4, 0.42]]) @ np.array([[0.97, 0.24], [-0.24, 0.97]])
+SHEAR = np.array([[0.6, 0.59], [-0.13, 0.5]])
+"""Whitened, its sources lie far from both the first guess and the principal axes."""
 TANGLE = np.array([[0.5, 0.3, -0.2], [0.1, 0.5, 0.35], [0.35, -0.1, 0.4]])
 
 
@@ -59,7 +60,7 @@ MIXTURES = {
     "flat": Mixture("Two flat sources", (flat, flat), SHEAR, 800),
     "peaked": Mixture("Two peaked sources", (peaked, peaked), 0.7 * SHEAR, 1_200),
     "both": Mixture("One of each", (flat, peaked), 0.8 * SHEAR, 1_000),
-    "gaussian": Mixture("Two Gaussians", (gaussian, gaussian), 0.8 * SHEAR, 4_000),
+    "gaussian": Mixture("Two Gaussians", (gaussian, gaussian), 0.8 * SHEAR, 3_500),
     "waves": Mixture("Sine and sawtooth", (sine, sawtooth), SHEAR, 900, in_time=True),
     "three": Mixture("Three signals", (sine, sawtooth, peaked), TANGLE, 1_200, in_time=True),
 }

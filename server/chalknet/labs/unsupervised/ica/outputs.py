@@ -8,6 +8,7 @@ import numpy as np
 from chalknet.arrays import Floats
 from chalknet.learners.contrast import Criterion, contrast
 from chalknet.picture import AnyMark, Axis, Lines, Panel, Points, Role, bare, graph, segments
+from chalknet.picture.panels import Place
 from chalknet.picture.subscripts import numbered
 
 OUTPUT_ROLES: tuple[Role, Role] = ("ink", "class0")
@@ -59,7 +60,14 @@ def contrast_by_angle(white: Floats, criterion: Criterion) -> Floats:
 
 
 def landscape(
-    curve: Floats, criterion: Criterion, *, path: Sequence[float], pca: float | None, truth: float | None, drag: str
+    curve: Floats,
+    criterion: Criterion,
+    *,
+    path: Sequence[float],
+    pca: float | None,
+    truth: float | None,
+    drag: str,
+    place: Place,
 ) -> Panel:
     """`path` holds the angles visited so far, the present one last."""
 
@@ -78,7 +86,9 @@ def landscape(
         marks.append(Points(on_curve(path[-1:]), role="update", size=7, labels=["W"]))
     x = Axis("angle of W", -90, 90, ticks=[(angle, f"{angle}°".replace("-", "−")) for angle in range(-90, 91, 45)])
     note = "Drag to turn W yourself." if drag else "Turning the first two outputs from where they are."
-    return Panel("contrast", "Distance from Gaussian", x, Axis("contrast", 0, top), marks, drag=drag, note=note)
+    return Panel(
+        "contrast", "Distance from Gaussian", x, Axis("contrast", 0, top), marks, drag=drag, note=note, place=place
+    )
 
 
 def signals(id: str, title: str, letter: str, rows: Floats, roles: Sequence[Role]) -> Panel:

@@ -60,7 +60,7 @@ class Cloud:
 
     @cached_property
     def _flat_points(self) -> list[AnyMark]:
-        return self.stage.points(opacity=0.7)
+        return self.stage.points(opacity=0.75, size=float(np.clip(20 / len(self.learner.x) ** 0.33, 2, 6)))
 
     @cached_property
     def ellipse(self) -> list[AnyMark]:
@@ -132,8 +132,8 @@ class Cloud:
     def rival(self, direction: Floats) -> list[AnyMark]:
         ends = self.place(np.outer([-0.9, 0.9], self.reach[0] * direction))
         return [
-            Lines(ends, role="class5", width=2, dashed=True),
-            Points(ends[1:], role="class5", shape="diamond", size=9, labels=["your axis"], drag="axis"),
+            Lines(ends, role="class3", width=2, dashed=True),
+            Points(ends[1:], role="class3", shape="diamond", size=9, labels=["your axis"], drag="axis"),
         ]
 
     def _within_sight(self, offsets: Floats) -> Floats:

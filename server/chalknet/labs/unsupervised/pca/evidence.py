@@ -73,7 +73,8 @@ def card(learner: PCA) -> Card:
     index = "_1" if method in ("gha", "apex") else ""
     change = state.weights[0] - state.trail[(state.step - 1) % TRAIL_STEPS, 0]
     numbers = rf"y{index} = {tex(state.outputs[0])}, \quad \mu{index} = {tex(state.rates[0], 4)}"
-    last = rf"\Delta\mathbf w{index} = {tint('update', tex_vector(change, 4, most=2))}"
+    decimals = 4 if len(change) <= 2 else 3
+    last = rf"\Delta\mathbf w{index} = {tint('update', tex_vector(change.round(decimals), decimals))}"
     if method == "apex" and len(state.weights) > 1:
         last = rf"y_2 = {tex(state.outputs[1])}, \quad a_{{21}} = {tint('alert', tex(state.lateral[1, 0], 3))}"
     return Card(sentence, [*rule, numbers, last])
@@ -91,7 +92,7 @@ def variances(learner: PCA, yours: float | None) -> Panel:
     ]
     lefts = places - 0.45
     if yours is not None:
-        marks.append(bars([-1], [yours], role="class5", fill=0.6, tips=[figure(yours)]))
+        marks.append(bars([-1], [yours], role="class3", fill=0.6, tips=[figure(yours)]))
         ticks.insert(0, (-1.0, "yours"))
         lefts[0] -= 1
     starts, ends = np.column_stack([lefts, best]), np.column_stack([places + 0.45, best])
@@ -111,14 +112,14 @@ def angles(learner: PCA, view: View) -> Panel:
 
 
 def length(learner: PCA, view: View) -> Panel:
-    """Along q(1), Hebb's rule multiplies w by about 1 + μλ₁ a sample."""
+    """Along each q(i), Hebb's rule multiplies w by about 1 + μλᵢ a sample."""
     params = learner.params
     series: dict[str, tuple[str, Role]] = {"length": ("this run", "ink")}
     t = np.linspace(0, round_up(max(view.step, 10)), 60)
-    rate = params.step_size * learner.spectrum.variances[0] / (learner.input_power if params.relative else 1)
-    growth = np.log1p(rate) * (params.decay * np.log1p(t / params.decay) if params.decay else t)
-    aligned = max(abs(float(learner.start().weights[0] @ learner.spectrum.axes[0])), 1e-3)
-    theory = graph(t, aligned * np.exp(np.minimum(growth, 30)), role="theory", dashed=True, legend="∏(1 + μλ₁)")
+    rates = params.step_size * learner.spectrum.variances / (learner.input_power if params.relative else 1)
+    growth = np.outer(params.decay * np.log1p(t / params.decay) if params.decay else t, np.log1p(rates))
+    modes = learner.spectrum.axes @ learner.start().weights[0] * np.exp(np.minimum(growth, 30))
+    theory = graph(t, np.linalg.norm(modes, axis=1), role="theory", dashed=True, legend="growing by 1 + μλ")
     return view.curves("Length of w", "‖w‖", series, unit="samples", log=True, marks=(theory,), id="length")
 
 
@@ -126,27 +127,27 @@ def wiring(learner: PCA) -> Panel:
     """APEX's network: forward weights from the inputs, and lateral ones down from each unit to the later ones."""
     weights, lateral = learner.state.weights[:3, :6], learner.state.lateral
     units, features = weights.shape
-    inputs = np.column_stack([np.full(features, 0.08), np.linspace(0.85, 0.15, features)])
-    outputs = np.column_stack([np.full(units, 0.6), np.linspace(0.85, 0.15, units)])
-    outputs[1:-1, 0] += 0.22
+    inputs = np.column_stack([np.full(features, 0.12), np.linspace(0.7, 0.3, features)])
+    outputs = np.column_stack([np.full(units, 0.72), np.linspace(0.7, 0.3, units)])
+    outputs[1:-1, 0] += 0.16
     starts, ends = np.tile(inputs, (units, 1)), np.repeat(outputs, features, axis=0)
     marks: list[AnyMark] = [Edges(starts, ends, weights.ravel(), full=1, tips=[figure(w) for w in weights.ravel()])]
     for later, earlier in zip(*np.tril_indices(units, -1), strict=True):
         a, gap = float(lateral[later, earlier]), outputs[later] - outputs[earlier]
         marks.append(
             Arrows(
-                [outputs[earlier] + 0.15 * gap], [outputs[later] - 0.15 * gap], role="alert",
+                [outputs[earlier] + 0.12 * gap], [outputs[later] - 0.12 * gap], role="alert",
                 width=1 + 7 * min(abs(a), 1), opacity=min(0.2 + 3 * abs(a), 1),
             )
         )  # fmt: skip
         if units == 2:
-            marks.append(Text([[0.66, 0.5]], [f"a = {figure(a, 2)}"], role="alert", align="left", bold=True))
+            marks.append(Text([[0.87, 0.5]], [f"{a:.2f}".replace("-", "−")], role="alert", bold=True))
     nodes = np.vstack([inputs, outputs])
     names = [numbered("x", index) for index in range(features)] + [numbered("y", index) for index in range(units)]
     marks += [Points(nodes, role="paper", size=13), Points(nodes, shape="ring", size=13), Text(nodes, names)]
-    return Panel("wiring", "The network", bare(), bare(), marks, place="below")
+    return Panel("wiring", "The network", bare(), bare(), marks, place="stage", width=0.36)
 
 
 def lateral_weights(view: View) -> Panel:
     series: dict[str, tuple[str, Role]] = {"lateral": ("", "alert")}
-    return view.curves("Lateral weights vanish", "largest |a|", series, unit="samples", id="lateral", place="below")
+    return view.curves("Lateral weights vanish", "largest |a|", series, unit="samples", id="lateral")

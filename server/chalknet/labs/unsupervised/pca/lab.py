@@ -26,7 +26,7 @@ from chalknet.learners.pca import PCA, TRAIL_UNITS, PCAParams
 from chalknet.learners.spectrum import unit_rows
 from chalknet.picture import AnyMark, Panel, Picture, Readout, figure
 
-PANCAKE = ((0.6, 0.6, 0.3), (-0.36, 0.18, 0.36), (0.06, -0.12, 0.12))
+PANCAKE = ((0.6, 0.6, 0.0), (-0.36, 0.36, 0.2), (0.05, -0.05, 0.18))
 BRISK = {"decay": 300.0}
 """A few well-separated eigenvalues are found early, so the step may shrink soon."""
 
@@ -37,7 +37,7 @@ class Settings(PCAParams, DataSettings):
         effect="restart", rare=True,
     )  # fmt: skip
     show_residuals: bool = option(True, "Residuals", "What is lost in keeping only the leading axes.", effect="view")
-    show_yours: bool = option(True, "Your axis", "Drag it, and try to capture more variance than w₁.", effect="view")
+    show_yours: bool = option(True, "Your axis", "Drag it on the flat stage, and try to beat w₁.", effect="view")
     show_solid: bool = option(
         True, "3-D view", "For three features. Turn it off to edit the points.", effect="view", rare=True
     )
@@ -80,7 +80,7 @@ class PCALab(Lab[Settings, PCA]):
     steps = 500_000
     score = "angle_1"
     presets = (
-        Preset("ellipse", "Ellipse", gaussian((0.68, 0.44), (-0.22, 0.34)), size=120, settings=BRISK),
+        Preset("ellipse", "Ellipse", gaussian((0.68, 0.44), (-0.198, 0.306)), size=120, settings=BRISK),
         Preset("pancake", "Pancake in 3-D", gaussian(*PANCAKE), size=160, settings=BRISK),
         Preset("round", "Round", gaussian((0.65, 0), (0, 0.65)), size=400),
         Preset("offset", "Off center", gaussian((0.3, -0.3), (0.1, 0.1), center=(0.9, 0.8)), size=100, settings=BRISK),
@@ -92,8 +92,10 @@ class PCALab(Lab[Settings, PCA]):
     experiments = (
         Experiment(
             title="Hebb alone",
-            question="Plain Hebbian learning adds μ y x to w, and nothing else. Where does w end up?",
+            question="Plain Hebbian learning adds μyx to w, and nothing else. Where does w end up?",
             answer="It finds the long axis, but its length grows exponentially until the run has to stop.",
+            choices=("At zero", "On the long axis, at length 1", "Ever longer"),
+            correct=2,
             preset="ellipse",
             settings={"method": "hebb", "decay": 0},
             steps=500,
@@ -104,6 +106,8 @@ class PCALab(Lab[Settings, PCA]):
             title="APEX lets go",
             question="Unit 1 inhibits unit 2 through a lateral weight. How strong is that weight in the end?",
             answer="Nearly zero. Once the two outputs are uncorrelated, there is nothing left to inhibit.",
+            choices=("Near 0", "Near 1", "Ever growing"),
+            correct=0,
             preset="ellipse",
             settings={"method": "apex"},
             steps=8_000,
@@ -113,6 +117,8 @@ class PCALab(Lab[Settings, PCA]):
             title="Flatten a pancake",
             question="Two units must describe points in three dimensions. How much is lost?",
             answer="Just the third eigenvalue: the two arrows come to span the plane that the points lie nearest.",
+            choices=("Nothing", "The third eigenvalue", "A third of the variance"),
+            correct=1,
             preset="pancake",
             steps=8_000,
             check=lambda lab: math.isclose(
@@ -123,6 +129,8 @@ class PCALab(Lab[Settings, PCA]):
             title="A round cloud",
             question="This cloud varies equally in every direction, and the step stays constant. Where will w settle?",
             answer="Nowhere. With λ₁ = λ₂ every direction is as good as any other, so w wanders round the circle.",
+            choices=("Where it began", "Along a diagonal", "Nowhere"),
+            correct=2,
             preset="round",
             settings={"method": "oja", "decay": 0, "step_size": 0.1, "order": "random"},
             steps=3_000,
@@ -238,10 +246,10 @@ class PCALab(Lab[Settings, PCA]):
         learner, method = self.learner, self.settings.method
         captured = None if yours is None else float(learner.spectrum.variance_along(yours)[0])
         panels = [evidence.variances(learner, captured)]
-        if method != "svd":
-            panels.append(evidence.length(learner, view) if method == "hebb" else evidence.angles(learner, view))
         if method == "apex" and len(learner.state.weights) > 1:
             panels += [evidence.wiring(learner), evidence.lateral_weights(view)]
+        elif method != "svd":
+            panels.append(evidence.length(learner, view) if method == "hebb" else evidence.angles(learner, view))
         return panels
 
     def _readouts(self, kept: Floats, yours: Floats | None) -> list[Readout]:
@@ -251,5 +259,5 @@ class PCALab(Lab[Settings, PCA]):
             Readout("Least", figure(float(spectrum.variances[len(kept) :].sum())), "theory"),
         ]
         if yours is not None and len(kept) == 1:
-            readouts.append(Readout("Yours", figure(spectrum.residual(yours)), "class5"))
+            readouts.append(Readout("Yours", figure(spectrum.residual(yours)), "class3"))
         return [*readouts, Readout("‖w₁‖", figure(float(np.linalg.norm(self.learner.state.weights[0]))))]
