@@ -110,7 +110,7 @@ class BasesLab(Lab[Settings, BasisFit]):
             choices=("Yes, everywhere", "Only near the ends", "Only in the middle"),
             correct=2,
             preset="peak",
-            settings={"family": "polynomial", "count": 15},
+            settings={"family": "polynomial", "count": 15, "show_parts": False},
             steps=15,
             fails=True,
             check=lambda lab: (
@@ -139,7 +139,9 @@ class BasesLab(Lab[Settings, BasisFit]):
             return {}
 
         def mse(x: Floats, d: Floats, family: Family) -> float:
-            return float(np.square((learner.predict(x, family) - d) * samples.target.size).mean())
+            error = np.square(learner.predict(x, family) - d).mean()
+            # An exact fit leaves only rounding.
+            return float(error * samples.target.size[0] ** 2) if error > 1e-22 * np.square(d).mean() else 0.0
 
         errors = {f"{family}_mse": mse(samples.x, samples.d, family) for family in FAMILIES}
         metrics = {"mse": errors[f"{self.settings.family}_mse"], **errors}

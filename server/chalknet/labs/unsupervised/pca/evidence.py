@@ -145,7 +145,8 @@ def wiring(learner: PCA) -> Panel:
     nodes = np.vstack([inputs, outputs])
     names = [numbered("x", index) for index in range(features)] + [numbered("y", index) for index in range(units)]
     marks += [Points(nodes, role="paper", size=13), Points(nodes, shape="ring", size=13), Text(nodes, names)]
-    return Panel("wiring", "The network", bare(), bare(), marks, place="stage", width=0.36)
+    note = "" if weights.shape == learner.state.weights.shape else "Only its first inputs and units."
+    return Panel("wiring", "The network", bare(), bare(), marks, place="stage", width=0.36, note=note)
 
 
 def lateral_weights(view: View) -> Panel:

@@ -226,7 +226,7 @@ class PCALab(Lab[Settings, PCA]):
         features = len(self.data.features)
         cloud = self._solid if features == 3 and settings.show_solid else self._flat
         # With as many units as features nothing is lost, so the residuals leave out the last one.
-        kept = learner.components[: max(features - 1, 1)]
+        kept = np.linalg.qr(learner.components[: max(features - 1, 1)].T)[0].T.astype(np.float64)
         marks: list[AnyMark] = [*cloud.ellipse]
         if settings.show_residuals and (features == 2 or cloud.solid):
             marks += cloud.residuals(kept)
