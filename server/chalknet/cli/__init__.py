@@ -8,6 +8,7 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
+from chalknet.cli.check import check
 from chalknet.cli.labs import list_labs
 from chalknet.cli.run import run
 from chalknet.cli.serve import serve, serve_options
@@ -34,6 +35,7 @@ def chalknet(context: click.Context, /, lab_files: tuple[Path, ...], **options: 
         serve(**options)
 
 
+chalknet.add_command(check)
 chalknet.add_command(list_labs)
 chalknet.add_command(run)
 

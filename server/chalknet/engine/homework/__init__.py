@@ -1,0 +1,1 @@
+"""Homework: a seed for each student, and the replay of what they hand in."""
