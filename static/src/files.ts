@@ -2,14 +2,21 @@
 import { signal } from "@preact/signals";
 import { call } from "./api";
 import { locked } from "./options";
+import { openLessonFile } from "./present/shelf";
 import { attempt } from "./store";
 
 /** The table that is being previewed. */
 export const offeredTable = signal<File | null>(null);
 
 export function openFile(file: File) {
-  if (/\.json$/i.test(file.name)) attempt(() => call("scene", file));
+  if (/\.json$/i.test(file.name)) attempt(() => openDocument(file));
   else offeredTable.value = file;
+}
+
+/** The text is searched, not parsed, so that a damaged lesson is still refused as a lesson. */
+async function openDocument(file: File) {
+  const lesson = /"format"\s*:\s*"chalknet-lesson"/.test(await file.slice(0, 50 * 2 ** 20).text());
+  await (lesson ? openLessonFile(file) : call("scene", file));
 }
 
 export function listenForFiles() {

@@ -5,6 +5,9 @@ import { Brand } from "./Header";
 import { IconButton } from "./Icon";
 import { Notice } from "./Notices";
 
+const lessonAddress = (chapter: string) =>
+  `labs/${catalog.value.find((lab) => lab.chapter === chapter)?.id}?${new URLSearchParams({ lesson: chapter })}`;
+
 export function Gallery() {
   const query = useSignal("");
   const words = query.value.toLowerCase().split(/\s+/);
@@ -37,7 +40,12 @@ export function Gallery() {
         <div class="chapters">
           {byChapter(found).map(([chapter, labs]) => (
             <section key={chapter} style={{ "--labs": labs.length }}>
-              <h2>{chapter}</h2>
+              <header>
+                <h2>{chapter}</h2>
+                <a href={lessonAddress(chapter)} aria-label={`Teach the lesson: ${chapter}`}>
+                  Teach the lesson
+                </a>
+              </header>
               <ul>
                 {labs.map(({ id, title, summary }) => (
                   <li key={id}>

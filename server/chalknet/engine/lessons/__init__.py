@@ -1,0 +1,1 @@
+"""Lessons: their file, those that ship, and the walk through one."""
