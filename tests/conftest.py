@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
@@ -11,3 +12,12 @@ threadpool_limits(1)
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--command-streams", type=int, default=2, help="Random command sequences for each lab.")
+
+
+@pytest.fixture
+def command_streams(request):
+    return request.config.getoption("--command-streams")
