@@ -4,16 +4,24 @@
 
 A shot is a lab's id and any of these, joined by slashes:
     steps=N  preset=ID  experiment=INDEX  size=1024x768  phone  dark  slow=SECONDS  PARAMETER=VALUE
-as in `som/preset=ring/steps=400/rows=10`. An experiment runs to its end unless steps are given.
+as in `som/preset=ring/steps=400/rows=10`; a list is `8,8` or `8,`. An experiment runs to its end unless steps are given.
 `slow` takes one more step in slow motion, and shoots that long into it. `gallery` is the home page.
 """
 
+import json
 import sys
 from pathlib import Path
 
 from playwright.sync_api import Browser
 
 from scripts.browser import advance, chromium, command, new_page, open_lab, serve
+
+
+def _typed(value: str) -> object:
+    try:
+        return json.loads(f"[{value.rstrip(',')}]" if "," in value else value)
+    except ValueError:
+        return value.rstrip(",").split(",") if "," in value else value
 
 
 def shoot(browser: Browser, address: str, shot: str, file: Path) -> None:
@@ -35,7 +43,7 @@ def shoot(browser: Browser, address: str, shot: str, file: Path) -> None:
             steps = steps if steps >= 0 else page.evaluate(f"shown.lab.experiments[{experiment}].steps")
         if preset := options.pop("preset", None):
             command(page, type="preset", recipe={"preset": preset})
-        command(page, type="set", values=options)
+        command(page, type="set", values={name: _typed(value) for name, value in options.items()})
         advance(page, steps if steps >= 0 else page.evaluate("Math.round(4 * shown.transport.speed)"))
         page.wait_for_function("!document.querySelector('.formula > span:empty') && document.fonts.status == 'loaded'")
         if slow:

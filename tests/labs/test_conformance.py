@@ -186,7 +186,7 @@ def test_handles_keep_the_run_sound(lab_type):
     run = ran(lab_type.start(), 5)
     picture = draw_run(run)
     names = {action.handle for action in picture.actions} | {panel.drag for panel in picture.panels}
-    names |= {name for panel in picture.panels for mark in panel.marks for name in (mark.drag, mark.tap)}
+    names |= {name for panel in picture.panels for mark in panel.marks for name in (mark.drag, mark.tap, mark.hover)}
     for name in sorted(names - {"", DATA_HANDLE}):
         for key, x, y in ((0, 0.3, -0.2), (1, 0.0, 0.0), (2**31 - 1, 1.0, 1.0), (0, 1e15, -1e15)):
             session = Session(lab_type.start())

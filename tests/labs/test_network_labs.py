@@ -111,3 +111,8 @@ def test_asking_for_less_pruning_lets_weights_grow_back():
     lab = trained(PruningLab.start(prune=0.3, retraining=2), 30)
     assert lab.learner.share_cut == 0.3
     assert not trained(lab.after(SetValues(values={"prune": 0.0})), 5).learner.state.cut.any()
+
+
+def test_columns_that_would_saturate_the_units_are_standardized():
+    x = np.random.default_rng(0).uniform(0, 10, (100, 1))
+    assert trained(MlpLab.start(Dataset.of(x, 1.2 * x[:, 0] + 3)), 20_000).measure()["train_error"] < 0.05

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from chalknet.arrays import Flags, Floats
 from chalknet.data.dataset import Dataset
 
+_LARGEST_UNSATURATED = 2.0
+
 
 @dataclass(frozen=True)
 class Scaling:
@@ -35,12 +37,16 @@ class Scaling:
 class Samples:
     """`x` and `d` train, and `test_x` and `test_d` are held out; all are in the learner's units."""
 
-    def __init__(self, data: Dataset, *, rescale: bool, holdout: float, centered: bool = True) -> None:
+    def __init__(
+        self, data: Dataset, *, rescale: bool, holdout: float, centered: bool = True, saturates: bool = False
+    ) -> None:
         self.data = data
         self.holdout = holdout
         spread = data.spread
-        self.inputs = _scaling(spread.mean[:-1], spread.deviation[:-1], rescale and spread.rescale_features, centered)
-        self.target = _scaling(spread.mean[-1:], spread.deviation[-1:], rescale and spread.rescale_target, centered)
+        large = saturates & (np.hypot(spread.mean, spread.deviation) > _LARGEST_UNSATURATED)
+        features, target = spread.rescale_features or bool(large[:-1].any()), spread.rescale_target or bool(large[-1])
+        self.inputs = _scaling(spread.mean[:-1], spread.deviation[:-1], rescale and features, centered)
+        self.target = _scaling(spread.mean[-1:], spread.deviation[-1:], rescale and target, centered)
         x, d, held = self.inputs.to_learner(data.x), self.target.to_learner(data.d), self.held_out
         self.x, self.d = (x[~held], d[~held]) if held.any() else (x, d)
         self.test_x, self.test_d = x[held], d[held]

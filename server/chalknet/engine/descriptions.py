@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chalknet.data.dataset import Recipe, Task, new_label
+from chalknet.data.figures import COLOR_FEATURES
 from chalknet.data.plane import Plane
 from chalknet.data.samples import Samples
 from chalknet.labs.catalog import chapter_of
@@ -97,7 +98,7 @@ def describe_lab(lab: type[AnyLab]) -> LabDescription:
 
 def describe_setup(lab: AnyLab, experiment: int | None) -> Setup:
     data = lab.data
-    classes = data.task == "classes"
+    classes = data.task == "classes" and lab.colors_classes
     spare = classes and "classes" in lab.tasks and len(data.labels) < lab.most_classes
     plain = ["low", "high"] if data.task == "values" and not lab.stage.plane.plots_target else [""]
     brushes = (list(data.labels) if classes else plain) if lab.tasks else []
@@ -114,8 +115,9 @@ def _thumbnail(preset: Preset) -> Panel:
     plane = Plane.of(data)
     size = 2.4 if len(few) <= 100 else 1.5
     drawn = Stage(Samples(few, rescale=False, holdout=0), plane).points(size=size)
+    colors = 255 * few.x.clip(0, 1) if data.features == tuple(COLOR_FEATURES) else None
     marks = [
-        Points(mark.xy, classes=mark.classes, values=mark.values, role=mark.role, size=size)
+        Points(mark.xy, classes=mark.classes, values=mark.values, colors=colors, role=mark.role, size=size)
         for mark in drawn
         if isinstance(mark, Points)
     ]

@@ -30,7 +30,7 @@ def beside(lab: AnyLab, other: type[AnyLab]) -> AnyLab:
     """`other` on the same data, split, seed and sample order as `lab`."""
     if other is type(lab):
         return restarted(lab)
-    if bool(other.tasks) != bool(lab.tasks):
+    if not (other.tasks and lab.tasks):
         raise InputError(f"{other.title} and {lab.title} do not learn from the same kind of data.")
     return other(other.validate(shared_values(lab, other)), lab.data, lab.seed)
 
@@ -42,7 +42,7 @@ def shared_values(lab: AnyLab, other: type[AnyLab]) -> dict[str, Any]:
 
 def moved_to(lab: AnyLab, other: type[AnyLab]) -> AnyLab:
     """A lab opens on the data that makes its point, unless the user has brought or drawn their own."""
-    if len(lab.data) and (lab.data.edited or lab.data.recipe is None):
+    if lab.tasks and other.tasks and len(lab.data) and (lab.data.edited or lab.data.recipe is None):
         try:
             return other.start(lab.data, seed=lab.seed)
         except InputError:

@@ -21,6 +21,8 @@ CHAPTERS = {
     "radial": "Radial basis functions",
     "margins": "Support vector machines",
     "unsupervised": "Unsupervised learning",
+    "applications": "Applications",
+    "further": "Further topics",
 }
 OWN_CHAPTER = "Your labs"
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from chalknet.arrays import Floats
 from chalknet.data.dataset import MOST_CLASSES, MOST_FEATURES, MOST_POINTS, Dataset, Task
+from chalknet.data.media import Media
 from chalknet.data.plane import Plane
 from chalknet.data.samples import Samples
 from chalknet.errors import InputError
@@ -59,16 +60,26 @@ class Lab(ABC, Generic[P, L]):
     """How long a run is when nobody says: on the command line, and in a sweep."""
     score: ClassVar[str] = ""
     """The metric that runs are compared by. By default, the first."""
+    colors_classes: ClassVar[bool] = True
+    """False if it ignores labels and colors points its own way, so that a click adds a plain point."""
     animated: ClassVar[bool] = False
     """In slow motion it is drawn many times a step, with a rising `View.phase`."""
     settles: ClassVar[bool] = False
     """Once converged, it converges again at once after an edit, so that the solution follows a drag."""
+    saturates: ClassVar[bool] = False
+    """Its units flatten out beyond about ±2, so automatic scaling steps in for smaller columns than usual."""
 
     def __init__(self, settings: P, data: Dataset, seed: int = 0) -> None:
         self.check(data)
         self.settings, self.data, self.seed = settings, data, seed
         table = settings if isinstance(settings, DataSettings) else DataSettings()
-        self.samples = Samples(data, rescale=table.scale == "auto", holdout=table.holdout, centered=self.centers())
+        self.samples = Samples(
+            data,
+            rescale=table.scale == "auto",
+            holdout=table.holdout,
+            centered=self.centers(),
+            saturates=self.saturates,
+        )
         self.stage = Stage(self.samples, Plane.of(data, table.across, table.up))
         self.learner: L = self.build()
 
@@ -91,6 +102,14 @@ class Lab(ABC, Generic[P, L]):
     def translate(self, edit: Handle) -> Edit:
         """For a handle that stands for a setting or for data, the edit that it means."""
         return edit
+
+    def sound(self, name: str, key: int) -> tuple[Floats, int]:
+        """Samples to play, and how many a second."""
+        raise InputError("There is no such sound in this lab.")
+
+    def receive(self, name: str, media: Media) -> Dataset:
+        """The data to start again on, now that the user has given a sound or a picture."""
+        raise InputError("This lab takes no sounds or pictures.")
 
     def report(self) -> Mapping[str, ArrayLike]:
         """What was learned, in the user's units."""

@@ -41,6 +41,7 @@ class Control:
     most: int | None = None
     choices: tuple[tuple[Any, str], ...] = ()
     """Each value with its label."""
+    zero: str = ""
     rare: bool = False
     hidden: bool = False
     when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)

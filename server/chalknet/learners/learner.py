@@ -175,6 +175,9 @@ def as_rows(x: ArrayLike) -> Floats:
     rows = np.require(x, np.float64, ["C", "W"])
     if rows.ndim != 2:
         raise InputError("Inputs must be a table: a row for each sample and a column for each feature.")
-    if not np.isfinite(rows).all():
+    # A finite sum of squares proves it in one quick pass; only huge values need the slow test.
+    with np.errstate(over="ignore", invalid="ignore"):
+        quickly_finite = np.isfinite(np.vdot(rows, rows))
+    if not (quickly_finite or np.isfinite(rows).all()):
         raise InputError("Inputs must be finite numbers.")
     return rows

@@ -45,7 +45,7 @@ class LmsParams(Params):
     )  # fmt: skip
     step_size: float = number(
         0.0, 0.0, 1e3, "Step size", "μ in the rule. 0 chooses a small, safe one for the data.",
-        log=True, slider=(0.001, 2), when={"method": ("lms", "nlms")},
+        log=True, slider=(0.001, 2), zero="auto", when={"method": ("lms", "nlms")},
     )  # fmt: skip
     forgetting: float = number(
         1.0, 0.1, 1.0, "Forgetting", "γ: each step, older samples count this much less. 1 forgets nothing.",

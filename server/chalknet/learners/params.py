@@ -17,6 +17,8 @@ class Options(TypedDict, total=False):
     """Shown only while each named parameter has one of the given values."""
     names: Mapping[str, str]
     """Labels for choices whose values would read badly."""
+    zero: str
+    """What 0 is called, where it means something other than none, such as auto."""
     hidden: bool
     """Has no control, because a handle on the picture sets it."""
 

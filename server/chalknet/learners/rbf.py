@@ -39,13 +39,22 @@ class RbfParams(Params):
     )  # fmt: skip
     units: int = number(20, 1, MOST_CENTERS, "Units", "The most Gaussian units to use.", log=True, effect="restart")
     width: float = number(
-        0.0, 0, 1e15, "Width", "σ of every unit. 0 chooses one at which neighbors overlap.", log=True, slider=(0.03, 3)
+        0.0,
+        0,
+        1e15,
+        "Width",
+        "σ of every unit. 0 chooses one at which neighbors overlap.",
+        log=True,
+        slider=(0.03, 3),
+        zero="auto",
     )
     outputs: Literal["least_squares", "lms"] = option(
         "least_squares", "Outputs", "Solve for the output weights at once, or learn them a sample at a time.",
         names={"lms": "LMS"}, when={"centers": _FIXED},
     )  # fmt: skip
-    step_size: float = number(0.0, 0, 1e3, "Step size", "μ of LMS. 0 chooses a safe one.", log=True, slider=(0.003, 3))
+    step_size: float = number(
+        0.0, 0, 1e3, "Step size", "μ of LMS. 0 chooses a safe one.", log=True, slider=(0.003, 3), zero="auto"
+    )
     center_step_size: float = number(
         0.02, 0, 10, "Center step size", "η, for the centers and the widths.",
         log=True, slider=(0.001, 0.3), when={"centers": ("gradient",)},

@@ -29,7 +29,14 @@ TOLERANCE = 1e-12
 
 class DescentParams(Params):
     step_size: float = number(
-        0.0, 0.0, 1e3, "Step size", "μ in the rule. 0 chooses 1/λmax for the data.", log=True, slider=(0.01, 3)
+        0.0,
+        0.0,
+        1e3,
+        "Step size",
+        "μ in the rule. 0 chooses 1/λmax for the data.",
+        log=True,
+        slider=(0.01, 3),
+        zero="auto",
     )
     bias: bool = option(True, "Bias", "Without one, the fit passes through the origin.", effect="restart")
 

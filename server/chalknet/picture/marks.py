@@ -47,6 +47,10 @@ class Mark:
     """The handle that dragging an element sends to `Lab.handle`, with its key and the new position."""
     tap: str = ""
     """The handle that clicking an element sends."""
+    hover: str = ""
+    """The handle that resting the pointer on an element sends."""
+    sound: str = ""
+    """Clicking an element plays `Lab.sound` of this name, with its key."""
     keys: Indices | None = None
     """Each element's key. By default, its place."""
 

@@ -68,10 +68,20 @@ class Readout:
 
 @dataclass
 class Action:
-    """A button that sends a handle."""
+    """A button above the stage."""
 
     handle: str
     label: str
+    _: KW_ONLY
+    kind: Literal["handle", "play", "record", "audio", "image", "download"] = "handle"
+    """
+    handle: sends it. play: plays `Lab.sound`. download: fetches the data set of that name, then sends it.
+    record, audio and image: give `Lab.receive` what the microphone hears, or a file.
+    """
+    key: str = ""
+    """A key that sends the handle too, such as ArrowLeft."""
+    prompt: str = ""
+    """Asks for a word to name the recording or file by."""
 
 
 @dataclass

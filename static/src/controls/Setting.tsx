@@ -16,7 +16,9 @@ export function Setting({ control, value }: { control: Control; value: unknown }
   if (kind === "number" || kind === "integer") {
     const range = control.slider as [number, number];
     const scale = { range, log: control.log, whole: kind === "integer", reachesZero: control.log && low === 0 };
-    return <Slider {...{ label, help, disabled }} {...scale} value={value as number} onChange={set} />;
+    return (
+      <Slider {...{ label, help, disabled }} {...scale} zero={control.zero} value={value as number} onChange={set} />
+    );
   }
   if (kind === "flag") {
     return (
@@ -52,7 +54,14 @@ export function Setting({ control, value }: { control: Control; value: unknown }
         <input
           disabled={disabled}
           value={(value as number[]).join(", ")}
-          onChange={({ currentTarget }) => set(currentTarget.value)}
+          onChange={({ currentTarget }) =>
+            set(
+              currentTarget.value
+                .split(",")
+                .filter((part) => part.trim())
+                .map(Number),
+            )
+          }
         />
       </label>
     );

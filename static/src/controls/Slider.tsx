@@ -14,12 +14,25 @@ interface Props {
   whole?: boolean;
   /** The left end of a logarithmic slider means 0. */
   reachesZero?: boolean;
+  /** What 0 is called. */
+  zero?: string;
   disabled?: boolean;
   onChange: (value: number, gesture?: string) => void;
 }
 
 /** A slider for feel, and a box for an exact number. */
-export function Slider({ label, help, value, range: [low, high], log, whole, reachesZero, disabled, onChange }: Props) {
+export function Slider({
+  label,
+  help,
+  value,
+  range: [low, high],
+  log,
+  whole,
+  reachesZero,
+  zero,
+  disabled,
+  onChange,
+}: Props) {
   const gesture = useRef<string | undefined>(undefined);
   const held = useSignal<number | null>(null);
   const typed = useSignal<string | null>(null);
@@ -40,10 +53,11 @@ export function Slider({ label, help, value, range: [low, high], log, whole, rea
           class="exact"
           inputMode="decimal"
           disabled={disabled}
-          value={typed.value ?? String(+value.toPrecision(whole ? 12 : 4))}
+          value={typed.value ?? ((!value && zero) || String(+value.toPrecision(whole ? 12 : 4)))}
           onInput={({ currentTarget }) => (typed.value = currentTarget.value)}
           onBlur={({ currentTarget }) => {
-            const number = Number(currentTarget.value.replace("−", "-").replace(",", whole ? "" : ".") || Number.NaN);
+            const text = zero && currentTarget.value.trim() === zero ? "0" : currentTarget.value;
+            const number = Number(text.replace("−", "-").replace(",", whole ? "" : ".") || Number.NaN);
             if (typed.value !== null && Number.isFinite(number)) onChange(number);
             typed.value = null;
           }}

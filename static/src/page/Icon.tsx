@@ -15,6 +15,7 @@ const STROKES = {
   right: "M8 5l5 5-5 5",
   settings: "M3 6h14M3 14h14M7 3.5v5M13 11.5v5",
   share: "M10 12.5V3M6.5 6.5 10 3l3.5 3.5M4 11v5.5h12V11",
+  sound: "M3 8v4h3l4 3.5v-11L6 8zM13 7.5a3.5 3.5 0 0 1 0 5M15 5a7 7 0 0 1 0 10",
   split: "M3 4h14v12H3zM10 4v12",
   step: "M15 4v12M5 4.5l7 5.5-7 5.5z",
   theme: "M16 12A7 7 0 0 1 8 4a6.5 6.5 0 1 0 8 8z",

@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { actions } from "../actions/Actions";
 import { send } from "../connection";
 import { toggleDark } from "../paint/theme";
 import { chooseBrush, chooseTool, type Tool } from "../stage/tools";
@@ -40,7 +41,10 @@ export function onKey(event: KeyboardEvent) {
   const ownsSpace = event.key === " " && target.matches("button, summary, input") && target !== clicked;
   if (event.defaultPrevented || event.altKey || typing || ownsArrows || ownsSpace || target.closest("dialog")) return;
   const key = (event.ctrlKey || event.metaKey ? "Control " : "") + event.key;
-  const action = KEYS.find(([keys]) => keys.includes(key))?.[3];
+  const own = actions.value.find((each) => each.key === key);
+  const action = own
+    ? () => send({ type: "handle", name: own.handle }, "keys")
+    : KEYS.find(([keys]) => keys.includes(key))?.[3];
   if (!action) return;
   event.preventDefault();
   if (key === " ") target.blur?.();

@@ -46,7 +46,7 @@ function colorsOf(mark: Shaded, theme: Theme, wash: boolean, plane: number): Uin
       return pack(mix(stops[Math.floor(place)], stops[Math.floor(place) + 1], place % 1), 1);
     }
     const strength = Math.min(1, Math.abs(value) / mark.full);
-    if (wash) return pack(hues[+(value > 0)], value ? 0.05 + 0.27 * strength : 0);
+    if (wash) return pack(hues[+(value > 0)], Math.min(0.05, 2 * strength) + 0.27 * strength);
     return pack(mix(paper, hues[+(value > 0)], 0.92 * strength), 1);
   });
 }

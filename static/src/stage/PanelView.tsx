@@ -9,7 +9,7 @@ import { HOME } from "../paint/projection";
 import { classRole } from "../paint/theme";
 import type { AddPoints, Panel } from "../protocol";
 import { focus, outbox } from "../store";
-import { grabbable } from "./gestures";
+import { grabbable, tappable } from "./gestures";
 import { DATA_HANDLE, describeAt } from "./hits";
 import { type Cursor, listen } from "./input";
 import { Picture } from "./Picture";
@@ -69,7 +69,8 @@ export function PanelView({ panel, summary, run }: Props) {
     [pending, holdsData, run],
   );
 
-  const touchable = panel.editable || panel.z || panel.drag || panel.marks.some((mark) => mark.drag || mark.tap);
+  const touchable =
+    panel.editable || panel.z || panel.drag || panel.marks.some((mark) => mark.drag || mark.hover || tappable(mark));
   const axes = panel.x.name && panel.y.name ? `${panel.y.name} against ${panel.x.name}.` : "";
   return (
     <figure

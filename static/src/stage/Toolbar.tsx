@@ -1,8 +1,8 @@
 import { computed } from "@preact/signals";
+import { Actions } from "../actions/Actions";
 import { send } from "../connection";
 import { IconButton } from "../page/Icon";
 import { classRole } from "../paint/theme";
-import type { Action } from "../protocol";
 import { run, setup, transport } from "../store";
 import { ClassGlyph } from "./ClassGlyph";
 import { brush, chooseBrush, chooseTool, pointsLocked, type Tool, tool } from "./tools";
@@ -16,13 +16,10 @@ const TOOLS: [Tool, string, string][] = [
 const canUndo = computed(() => transport.value.can_undo);
 const canRedo = computed(() => transport.value.can_redo);
 const editable = computed(() => run.value.picture.panels.some((panel) => panel.editable && !panel.z));
-// As text, so that the toolbar is not rendered again with every frame.
-const actionsText = computed(() => JSON.stringify(run.value.picture.actions));
 
 export function Toolbar() {
   const { brushes, spare_brush, count } = setup.value.data;
   const painting = tool.value === "add" || tool.value === "spray";
-  const actions = JSON.parse(actionsText.value) as Action[];
   const many = brushes.length > 3;
   return (
     <div class="toolbar" role="toolbar" aria-label="Tools">
@@ -70,11 +67,7 @@ export function Toolbar() {
           <IconButton icon="clear" label="Clear all points" disabled={!count} onClick={() => send({ type: "erase" })} />
         </>
       )}
-      {actions.map(({ handle, label }) => (
-        <button key={handle} type="button" onClick={() => send({ type: "handle", name: handle })}>
-          {label}
-        </button>
-      ))}
+      <Actions />
       <div class="joined last">
         <IconButton icon="undo" label="Undo" disabled={!canUndo.value} onClick={() => send({ type: "undo" })} />
         <IconButton icon="redo" label="Redo" disabled={!canRedo.value} onClick={() => send({ type: "redo" })} />

@@ -1,10 +1,12 @@
 /** What pressing and dragging on a panel does. */
 import type { Signal } from "@preact/signals";
+import { playSound } from "../actions/media";
 import { randomName, send, sendLatest } from "../connection";
 import { clamp } from "../format";
-import type { Plot } from "../paint/plot";
+import type { Mark, Plot } from "../paint/plot";
 import type { Camera, Point } from "../paint/projection";
 import type { Command } from "../protocol";
+import { attempt } from "../store";
 import { DATA_HANDLE, type Hit, hitsAt } from "./hits";
 import { brush, pointsLocked, tool } from "./tools";
 
@@ -28,8 +30,9 @@ export const SPRAY_RADIUS = 26;
 export const ERASER_RADIUS = 14;
 
 const apart = (a: Point, b: Point) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+export const tappable = (mark: Mark) => mark.tap || mark.sound;
 export const grabbable = (plot: Plot, at: Point, reach: number): Hit | undefined =>
-  hitsAt(plot, at, reach, (mark) => (mark.drag === DATA_HANDLE ? !pointsLocked : mark.drag || mark.tap))[0];
+  hitsAt(plot, at, reach, (mark) => (mark.drag === DATA_HANDLE ? !pointsLocked : mark.drag || tappable(mark)))[0];
 
 export function startGesture(board: Board, at: Point, event: PointerEvent): Gesture {
   const { panel } = board.plot().projection;
@@ -41,7 +44,7 @@ export function startGesture(board: Board, at: Point, event: PointerEvent): Gest
   if (editing && tool.value === "spray") return spraying(board, at);
   const adds = editing && tool.value === "add";
   if (hit) {
-    const click = () => (hit.mark.tap ? tap(board, hit, at) : adds && addPoints(board, [at]));
+    const click = () => (tappable(hit.mark) ? tap(board, hit, at) : adds && addPoints(board, [at]));
     return clickOrDrag(at, click, hit.mark.drag ? dragging(board, hit, at) : {});
   }
   if (adds && event.pointerType === "touch") {
@@ -80,7 +83,15 @@ export function addPoints(board: Board, pixels: Point[], gesture?: string) {
 
 export function tap(board: Board, hit: Hit, at: Point) {
   const [x, y] = board.plot().projection.invert(at);
-  send({ type: "handle", name: hit.mark.tap, key: hit.key, x, y });
+  if (hit.mark.sound) attempt(() => playSound(hit.mark.sound, hit.key));
+  if (hit.mark.tap) send({ type: "handle", name: hit.mark.tap, key: hit.key, x, y });
+}
+
+/** Tells the lab what the pointer rests on, if it asked to know. */
+export function hover(board: Board, at: Point) {
+  const [hit] = hitsAt(board.plot(), at, 2, (mark) => mark.hover);
+  const [x, y] = board.plot().projection.invert(at);
+  if (hit) sendLatest({ type: "handle", name: hit.mark.hover, key: hit.key, x, y });
 }
 
 function sketching(board: Board, start: Point): Gesture {

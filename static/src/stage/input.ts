@@ -9,10 +9,12 @@ import {
   erasing,
   type Gesture,
   grabbable,
+  hover,
   moveCamera,
   startGesture,
   stroking,
   tap,
+  tappable,
   turning,
 } from "./gestures";
 import { pointsLocked } from "./tools";
@@ -40,6 +42,7 @@ export function listen(canvas: HTMLCanvasElement, board: Board, cursor: Signal<C
     canvas.setPointerCapture(event.pointerId);
     fingers.set(event.pointerId, place(event));
     cursor.value = null;
+    hover(board, place(event));
     gesture.cancel?.();
     gesture = fingers.size === 1 ? startGesture(board, place(event), event) : {};
   };
@@ -47,7 +50,7 @@ export function listen(canvas: HTMLCanvasElement, board: Board, cursor: Signal<C
     const [at, before] = [place(event), fingers.get(event.pointerId)];
     if (!before) {
       cursor.value = { at, keyboard: false };
-      return;
+      return hover(board, at);
     }
     const other = [...fingers.values()].find((finger) => finger !== before);
     if (other && movable()) {
@@ -87,8 +90,9 @@ export function listen(canvas: HTMLCanvasElement, board: Board, cursor: Signal<C
       carried = event.shiftKey ? (carried ?? (hit?.mark.drag ? dragging(board, hit, at) : undefined)) : undefined;
       (panel.z ? turning(board, at) : carried)?.move?.(to);
       if (!panel.z) cursor.value = { at: to, keyboard: true };
+      hover(board, to);
     } else if (event.key === "Enter") {
-      if (hit?.mark.tap) tap(board, hit, at);
+      if (hit && tappable(hit.mark)) tap(board, hit, at);
       else if (editing) addPoints(board, [at]);
       else if (panel.drag) stroking(board, at);
     } else if (editing && (event.key === "Delete" || event.key === "Backspace")) {

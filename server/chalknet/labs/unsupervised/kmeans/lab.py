@@ -56,6 +56,7 @@ class KMeansLab(Lab[Settings, KMeans]):
     )
     position = 4
     Settings = Settings
+    colors_classes = False
     tasks = ("points",)
     presets = PRESETS
     experiments = EXPERIMENTS
