@@ -1,0 +1,1 @@
+"""The sequences lab."""
