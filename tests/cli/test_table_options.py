@@ -38,6 +38,10 @@ def test_options_choose_the_columns_of_both_files(run, options, predict):
     assert "Ignored columns: id, weight." in result["message"]
 
 
+def test_a_row_with_a_missing_input_keeps_its_place_among_the_predictions(run):
+    assert run("1,1,b\n-1,-1,a\n", predict="NA,1\n2,2\n,3\n-2,-2\n")["predictions"] == [None, "b", None, "a"]
+
+
 def test_a_header_alone_waits_for_points(run):
     assert run("x,y,label\n")["status"] == "waiting"
 

@@ -162,6 +162,8 @@ def test_it_reads_as_the_clean_file(content):
         ("x;c\n12;a\n1.234;b\n", "Row 3, column “x”: “1.234” could be 1.234 or 1234"),
         ("x,y,c\nNA,1,a\n2,,b\n3,4,\n", "Every row has a missing cell, starting with row 2, column “x”"),
         (text(rows=[[n / 7, n / 3, n / 9] for n in range(30)]), "more than 10 different values"),
+        ("".join(f"{n / 2},{n % 2},kind {n % 11}\n" for n in range(40)), "“column 3” holds .* more than 10"),
+        ('{"a": [1, 2, 3], "b": [4, 5, 6]}', "not a table"),
         ("c\n0\n1\n", "must be a feature"),
         ("1," * 2000 + "1\n", "2,001 columns; the limit is 1,100"),
     ],
@@ -190,6 +192,10 @@ def test_a_row_with_a_missing_cell_is_skipped_and_counted(line, at):
     assert data.x.tolist() == [row[:2] for row in ROWS]
     assert data.labels == ("Adélie", "Gentoo")
     assert f"Skipped 1 row with missing cells (first: row {at + 1}," in data.note
+
+
+def test_a_first_row_without_numbers_is_counted_too():
+    assert "Skipped 1 row" in load("NA,NA,a\n1,2,b\n3,4,a\n").note
 
 
 def test_penguins_lose_only_the_rows_whose_chosen_cells_are_missing():
@@ -235,6 +241,8 @@ def test_the_label_that_sorts_last_is_positive(cells, labels):
         ("x,y,label\n1.5,2,0\n2.5,3,1\n", POINTS, "classes", 2),
         ("country,2019,2020,2021\nChad,1,5,2\nPeru,3,4,9\n", POINTS, "classes", 3),
         ("kind,x,y\na,1,0.5\nb,2,1.5\na,3,2.25\n", CLASSES, "classes", 2),
+        ("x,y,grade\n1,2,poor\n2,3,good\n3,1,average\n", CLASSES, "classes", 2),
+        ("".join(f"{n},{n * n % 7}\n" for n in range(12)), POINTS, "points", 2),
         ("level\n1,5\n2,25\n0,5\n", VALUES, "values", 1),
         ("400,410,class\n0.5,0.25,a\n0.75,0.5,b\n", CLASSES, "classes", 2),
     ],

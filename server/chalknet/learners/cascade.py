@@ -227,4 +227,5 @@ class Cascade(Classifier[CascadeParams, CascadeState]):
             return "Training candidates against what is still wrong."
         if not self.solved:
             return f"Stopped at the limit of {units}, with the task unsolved."
-        return f"{'Every training point is right' if self.classify else 'The error is within the tolerance'}, with {units}."
+        success = "Every training point is right" if self.classify else "The error is within the tolerance"
+        return f"{success}, with {units}."

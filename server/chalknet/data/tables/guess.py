@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -40,8 +41,9 @@ def guess_choice(
         target = _target(columns, filled, tasks, by_name)
     if features is None:
         numeric = [place for place, column in enumerate(columns) if column.numeric and place != target]
-        # In a table of 1, 2, 3… against a value, the count is the input.
-        features = [place for place in numeric if place not in counters] or numeric[:1]
+        # In a table of 1, 2, 3… against a value, the count is the input, or the first coordinate.
+        pair = "points" in tasks and len(numeric) == 2 and not table.header
+        features = [place for place in numeric if pair or place not in counters] or numeric[:1]
     return Choice(tuple(sorted(set(features))), target, _task(None if target is None else columns[target], tasks))
 
 
@@ -91,12 +93,20 @@ def _target(columns: Sequence[Column], free: Sequence[int], tasks: Sequence[Task
     trailing = [place for place in worded if not measured or place > measured[0]]
     last = [*trailing, *measured[:1]]
     order = [*named, *last, *worded] if by_name else [*last, *named, *worded]
-    if free and free[-1] in measured and fits(free[-1]) and not (by_name and named):
-        return free[-1]
+    if free and not (by_name and named):
+        too_many_classes = "classes" in tasks and _is_long_list_of_labels(columns[free[-1]])
+        if too_many_classes or (free[-1] in measured and fits(free[-1])):
+            return free[-1]
     varied = (
         place for place in order if fits(place, 2) and (place not in measured or _could_be_meant(columns[place], tasks))
     )
     return next(varied, free[-1] if free else None)
+
+
+def _is_long_list_of_labels(column: Column) -> bool:
+    """Words that repeat are classes, not remarks, so it is better to refuse them than to learn another column."""
+    sample = list(islice(column.cells(), 500))
+    return column.kind == "text" and not column.labels and "" not in sample and 2 * len(set(sample)) <= len(sample)
 
 
 def _could_be_meant(column: Column, tasks: Sequence[Task]) -> bool:

@@ -12,7 +12,8 @@ Line = tuple[int, list[str]]
 """A row that is not blank, with its number in the file."""
 
 _NAME = re.compile(r"(?i)label|class|target|category|species|name|id|outcome")
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|suma|somme|gesamt|mean|average|mittelwert)\W*")
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|suma|somme|gesamt)\W*")
+_MEAN = re.compile(r"(?i)(mean|average|mittelwert)\W*")
 _NO_NUMBERS = "No column of numbers was found. Check the separator, and that the file is a table."
 
 
@@ -54,9 +55,14 @@ def find_layout(lines: Sequence[Line], header: bool | None, *, spaced: bool) -> 
     rows = [_uncommented(row, spaced) for _, row in lines]
     counts = [0 if _is_comment(row) or (spaced and len(row) != width) else values(row) for _, row in lines]
     first = counts.index(max(counts))
+
+    def is_data(place: int) -> bool:
+        row = rows[place]
+        return full(row) and (counts[place] > 0 or (len(row) == width and all(is_missing(row[at]) for at in numeric)))
+
     headings = [place for place in range(first) if heads(rows[place])]
     if not headings:
-        start = next(place for place in range(first + 1) if place == first or (counts[place] and full(rows[place])))
+        start = next(place for place in range(first + 1) if place == first or is_data(place))
         if header or (header is None and _names_columns(rows[start], rows[start + 1 :], numeric)):
             note = "" if header else f"Took row {lines[start][0]} for the column names."
             return Layout(start + 1, width, rows[start], note)
@@ -91,7 +97,9 @@ def find_end(lines: Sequence[Line]) -> tuple[int, str]:
     words = Counter(cell for _, row in lines for cell in set(row))
     while end > 1:
         number, row = lines[end - 1]
-        if any(_TOTAL.fullmatch(cell.strip()) and words[cell] == 1 for cell in row):
+        # In any but the first column, "average" is more likely a grade.
+        sums_up = [cell for cell in row if _TOTAL.fullmatch(cell.strip())] + [*filter(_MEAN.fullmatch, row[:1])]
+        if any(words[cell] == 1 for cell in sums_up):
             note = f"Left out the totals in row {number:,}."
         elif not _is_footnote(row, lines[0][1], words):
             break

@@ -182,4 +182,4 @@ def _settle_marks(columns: list[Column], given: DecimalMark | None, separator: S
     for column, own in zip(numeric, shown, strict=True):
         marks = own or agreed
         column.mark = next(iter(marks)) if len(marks) == 1 else None
-    return ""
+    return "Read one column, whose commas are decimal." if len(columns) == 1 and agreed == {"comma"} else ""

@@ -20,15 +20,19 @@ _LINES_SAMPLED = 60
 _CELLS_SAMPLED = 20
 _LONGEST_LINE = 2**20
 _STRAY_SEPARATOR = re.compile(r"[\t;|,]")
+_JSON_OR_MARKUP = re.compile(r'\s*(\{\s*"|\[\s*[\[{]|<\?xml|<!doctype|<html)', re.IGNORECASE)
+_NOT_A_TABLE = "That file is not a table. CSV, TSV, plain text, xlsx and ods can be read."
 
 
 def text_source(content: bytes, separator: Separator | None) -> Source:
     era = chardet.EncodingEra.MODERN_WEB
     encoding = chardet.detect(content, max_bytes=len(content), encoding_era=era, prefer_superset=True)["encoding"]
     if encoding is None:
-        raise InputError("That file is not a table. CSV, TSV, plain text, xlsx and ods can be read.")
+        raise InputError(_NOT_A_TABLE)
     lines = _lines(io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace"))
     sample = list(islice(lines, _LINES_SAMPLED))
+    if _JSON_OR_MARKUP.match("".join(sample[:3])):
+        raise InputError(_NOT_A_TABLE)
     separator = separator or _separator_of([line for line in sample if line.strip()])
     return Source(_rows(chain(sample, lines), separator), separator)
 
