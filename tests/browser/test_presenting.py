@@ -97,6 +97,9 @@ def test_the_gallery_opens_a_lesson_that_fits_the_projector(new_page, server, si
     page.get_by_role("link", name="Teach the lesson: Linear units").click()
     assert click(page) == ("Wiener solution", "setup")
     assert "lesson=" not in page.url
+    assert click(page, "PageUp")[1] == "explanation"
+    expect(page.locator(".lesson .where")).to_contain_text("Neurons")
+    assert click(page, "PageDown") == ("Wiener solution", "setup")
     for lab in ("lms", "perceptron"):
         command(page, type="lab", lab=lab)
         for _ in range(2):

@@ -1,5 +1,6 @@
 /** A lesson's scenes in order, beside the words of the chosen one. Every change is kept as it is made. */
 import { useSignal } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
 import { call } from "../api";
 import { IconButton } from "../page/Icon";
 import type { Item, Lesson } from "../protocol";
@@ -36,6 +37,10 @@ export function LessonEditor({ id }: { id: string }) {
   const { items } = lesson;
   const chosen = useSignal(Math.max(items.length - 1, 0));
   const removed = useSignal<[Item, number][]>([]);
+  const list = useRef<HTMLOListElement>(null);
+  useEffect(() => {
+    list.current?.children[chosen.value]?.scrollIntoView({ block: "nearest" });
+  }, [chosen.value]);
   const change = (changes: Partial<Lesson>) => attempt(() => keep(id, { ...own.value[id], ...changes }));
 
   /** A lesson that is being taught stays on the same scene, wherever that has moved. */
@@ -82,7 +87,7 @@ export function LessonEditor({ id }: { id: string }) {
               onInput={({ currentTarget }) => change({ title: currentTarget.value })}
             />
           </label>
-          <ol aria-label="Scenes">
+          <ol ref={list} aria-label="Scenes">
             {items.map((each, index) => (
               <li key={index}>
                 <button type="button" aria-pressed={index === chosen.value} onClick={() => (chosen.value = index)}>

@@ -40,15 +40,19 @@ export function begin(id: string, item = 0) {
   goTo({ lesson: id, item, beat: "setup" });
 }
 
+const placesIn = (id: string): Place[] =>
+  lessonOf(id)?.items.flatMap((each, item) => beatsOf(each).map((beat) => ({ lesson: id, item, beat }))) ?? [];
+
+/** The chapters' lessons run on into one another. */
 export function turn(by: 1 | -1) {
-  const [now, items] = [place.value, lesson.value?.items];
-  if (!now || !items) return;
-  const places = items.flatMap((each, item) => beatsOf(each).map((beat) => ({ lesson: now.lesson, item, beat })));
+  const now = place.value;
+  if (!now || !lesson.value) return;
+  const course = chapters.value.map(({ title }) => title);
+  const neighbor = course.includes(now.lesson) ? course[course.indexOf(now.lesson) + by] : "";
   const past = (other: Place) => by * (other.item - now.item || order(other.beat) - order(now.beat)) > 0;
-  const next = by > 0 ? places.find(past) : places.findLast(past);
-  const following = chapters.value[chapters.value.findIndex(({ title }) => title === now.lesson) + by];
+  const nearest = by > 0 ? 0 : -1;
+  const next = placesIn(now.lesson).filter(past).at(nearest) ?? placesIn(neighbor).at(nearest);
   if (next) goTo(next);
-  else if (by > 0 && following && chapters.value.includes(lesson.value as never)) begin(following.title);
   else tell(by > 0 ? "That is the end of the lesson." : "This is the start of the lesson.");
 }
 

@@ -48,4 +48,4 @@ def _caption(lab: type[AnyLab], experiment: Experiment) -> str:
         if name in experiment.settings and control.effect != "view" and not control.hidden:
             value = getattr(settings, name)
             sentences.append(f"{control.label}: {dict(control.choices).get(value) or written(value)}.")
-    return " ".join(sentences[: 1 + _MOST_SETTINGS_NAMED]) or lab.summary
+    return " ".join(sentences[: 1 + _MOST_SETTINGS_NAMED]) or lab.summary.partition(". ")[0].rstrip(".") + "."

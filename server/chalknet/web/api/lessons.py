@@ -53,4 +53,4 @@ async def _ask(room: Room, item: Item) -> None:
     if len(item.choices) > 1:
         await room.ask(Question(text=item.question, choices=tuple(item.choices), correct=item.correct))
     elif await room.read(classifies_in_the_plane):
-        await room.ask(Question(text=item.question))
+        await room.ask(Question(text=item.question, choices=()))
