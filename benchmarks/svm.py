@@ -1,6 +1,6 @@
 """SMO against libsvm (scikit-learn's SVC and SVR): the same problem and tolerance, to the same dual objective.
 
-It takes about two minutes, most of it libsvm's at 10,000 points.
+It takes about a minute, most of it libsvm's at 10,000 points.
 """
 
 import itertools
@@ -44,7 +44,7 @@ def compare(count: int, width: int, kernel: Similarity, regression: bool) -> Non
     options = {"kernel": "rbf" if kernel == "gaussian" else kernel, "gamma": 0.5, "C": params.C, "tol": TOLERANCE}
     peer = svm.SVR(epsilon=params.epsilon, **options) if regression else svm.SVC(**options)
     ours, theirs = [], []
-    for _ in range(1 + 4_000 // count):
+    for _ in range(2 + 4_000 // count):
         began = time.process_time()
         learner = machine(params, x, d)
         learner.advance(10**9)

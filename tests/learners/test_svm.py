@@ -155,3 +155,10 @@ def test_a_damaged_state_is_refused(damage):
     state = learner.state.model_copy(update={"duals": [learner.solver.state.model_copy(update=damage)]})
     with pytest.raises(InputError):
         learner.load(state)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_targets_far_from_zero_still_converge(solver):
+    x, d = problem(40)
+    near, far = (solved(SupportVectorRegressor(RegressionParams(solver=solver), x, d + shift)) for shift in (0, 1e8))
+    np.testing.assert_allclose(far.predict(x) - 1e8, near.predict(x), atol=0.05)

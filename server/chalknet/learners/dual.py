@@ -122,6 +122,10 @@ class DualSolver(Learner[DualParams, DualState]):
         rise, fall = self._allowances(beta, self.lower[rows], self.upper[rows])
         return errors + rise, errors + fall
 
+    def slack(self, level: float) -> float:
+        """The tolerance for claims near `level`, plus what the pair loop misses by ranking on leading digits."""
+        return 1.001 * self.params.tolerance + 1e-10 * abs(level)
+
     def bias_of(self, beta: Floats, errors: Floats, rows: Ints | Flags | slice) -> float:
         """The mean claim of the points on the margin. With none there, the middle of what the others allow."""
         below, above = self.claims(beta, errors, rows)
@@ -206,6 +210,9 @@ class DualSolver(Learner[DualParams, DualState]):
         beta = state.beta
         in_box = ((self.lower <= beta) & (beta <= self.upper)).all()
         paired = state.pair == NO_PAIR or 0 <= min(state.pair) < max(state.pair) < len(beta)
+        if paired and state.pair != NO_PAIR:
+            pair = list(state.pair)
+            in_box &= np.array_equal(np.clip(state.pair_before, self.lower[pair], self.upper[pair]), state.pair_before)
         levels_fit = ((state.left >= WORKING) & (state.left < SNAPSHOTS)).all()
         return bool(in_box and paired and levels_fit and (state.working.any() or state.task != "solve"))
 
@@ -226,8 +233,7 @@ class DualSolver(Learner[DualParams, DualState]):
         """Returns whether anything is left to do."""
         state, params = self.state, self.params
         below, above = self.claims(state.beta, state.errors, slice(None))
-        # The pair loop ranks claims by their leading digits, so it may see slightly less disagreement than this.
-        if below.max() - above.min() <= params.tolerance * 1.001:
+        if below.max() - above.min() <= self.slack(min(abs(below.max()), abs(above.min()))):
             state.outcome = "converged"
             return False
         if params.solver == "chunking":
@@ -279,7 +285,7 @@ class DualSolver(Learner[DualParams, DualState]):
         beta, errors, lower, upper = (part[members] for part in (state.beta, state.errors, self.lower, self.upper))
         taken, state.dual, i, j, old_i, old_j = smo.take_pairs(
             beta, errors, lower, upper, self.epsilon, *self._allowances(beta, lower, upper),
-            cache.points, cache.columns, cache.diagonal, form_of(params),
+            self.x, members, cache.columns, cache.diagonal, form_of(params),
             cache.rows, cache.slot_of, cache.owners, cache.recent, cache.turnover,
             params.partner == "gain", params.tolerance, state.dual, int(count),
         )  # fmt: skip

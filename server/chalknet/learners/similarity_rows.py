@@ -24,7 +24,8 @@ MOST_CACHED = 32_000_000
 CACHED_PER_FEATURE = 640_000
 """With few features, computing a row again is as quick as fetching it from main memory."""
 
-_BLOCK = 512
+_BLOCK = 576
+"""Not a power of two, which would put every column in the same lines of the processor's cache."""
 _HAND, _RETIRED = 0, 1
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(13))
 _ROUNDER = 1.5 * 2.0**52
@@ -48,8 +49,17 @@ def weighted_sums(params: SimilarityParams, x: Floats, sources: Floats, weights:
     """Σₛ weightₛ K(x, sourceₛ) for each row of `x`."""
     if params.kernel == "linear":
         return x @ (weights @ sources)
-    sums = np.zeros(len(x))
-    _add_rows(x.T.copy(), sources.copy(), weights.copy(), form_of(params), np.empty(_BLOCK), sums)
+    sums, block = np.zeros(len(x)), _BLOCK if x.shape[1] < 32 else _BLOCK // 2
+    scratch = np.empty((x.shape[1] + 1, block))
+    _add_rows(
+        np.require(x, np.float64, ["C", "W"]),
+        np.arange(len(x)),
+        sources.copy(),
+        weights.copy(),
+        form_of(params),
+        scratch,
+        sums,
+    )
     return sums
 
 
@@ -57,11 +67,12 @@ class RowCache:
     """Rows of the Gram matrix among the members of a working set, in bounded memory."""
 
     def __init__(self, params: SimilarityParams, x: Floats) -> None:
-        self._params, self._x = params, x
+        self._x, self._diagonal, self._column_memory = x, gram_diagonal(params, x), np.empty(x.size)
         count, features = x.shape
         self._memory = np.empty(max(min(count * count, CACHED_PER_FEATURE * features, MOST_CACHED), 2 * count))
         self._working = np.zeros(count, bool)
         self.members: Ints = np.empty(0, np.int64)
+        self.slot_of: Ints = np.empty(0, np.int64)
 
     def serve(self, working: Flags) -> None:
         """Turn to this working set. If it is part of the last one, the rows that are known are kept."""
@@ -71,19 +82,18 @@ class RowCache:
         size = len(members)
         slots = min(max(size, 2), len(self._memory) // size)
         slot_of, owners = np.full(size, -1), np.full(slots, -1)
-        if self._working[members].all():
-            kept = np.flatnonzero(working[self.members])
-            old_slots = self.slot_of[kept]
-            known = np.flatnonzero(old_slots >= 0)
-            known = known[np.argsort(old_slots[known])]
-            _narrow_rows(self._memory, len(self.members), old_slots[known], kept)
-            slot_of[known], owners[: len(known)] = np.arange(len(known)), known
+        kept = np.flatnonzero(working[self.members])
+        old_slots = self.slot_of[kept]
+        known = np.flatnonzero((old_slots >= 0) & (len(kept) == size))
+        known = known[np.argsort(old_slots[known])]
+        _narrow_rows(self._memory, len(self.members), old_slots[known], kept)
+        slot_of[known], owners[: len(known)] = np.arange(len(known)), known
         self._working, self.members = working.copy(), members
-        self.points: Floats = self._x[members]
-        self.columns: Floats = self.points.T.copy()
-        self.diagonal = gram_diagonal(self._params, self.points)
+        self.columns: Floats = self._column_memory[: size * self._x.shape[1]].reshape(-1, size)
+        _gather_columns(self._x, members, self.columns)
+        self.diagonal = self._diagonal[members]
         self.rows = self._memory[: slots * size].reshape(slots, size)
-        self.slot_of: Ints = slot_of
+        self.slot_of = slot_of
         self.owners: Ints = owners
         self.recent: Flags = owners >= 0
         self.turnover: Ints = np.zeros(2 + slots, np.int64)
@@ -105,29 +115,27 @@ _fma = numba.extending.intrinsic(_fused)
 
 
 @kernel
-def fill_row(columns: Floats, first: int, point: Floats, form: Form, row: Floats) -> None:
-    """K between `point` and as many columns as `row` holds, from the `first`."""
+def fill_row(columns: Floats, point: Floats, form: Form, row: Floats) -> None:
+    """K between `point` and as many columns as `row` holds."""
     gamma, degree = form
-    gaussian, features, start = gamma > 0, len(point), np.uint64(first)
+    gaussian, features = gamma > 0, len(point)
     for t in range(len(row)):
         row[t] = 0.0
     for f in range(0, features - 3, 4):
         a, b, c, d = point[f], point[f + 1], point[f + 2], point[f + 3]
         if gaussian:
             for t in range(len(row)):
-                at = start + np.uint64(t)
-                p, q = columns[f, at] - a, columns[f + 1, at] - b
-                u, v = columns[f + 2, at] - c, columns[f + 3, at] - d
+                p, q = columns[f, t] - a, columns[f + 1, t] - b
+                u, v = columns[f + 2, t] - c, columns[f + 3, t] - d
                 row[t] = _fma(p, p, _fma(q, q, _fma(u, u, _fma(v, v, row[t]))))
         else:
             for t in range(len(row)):
-                at = start + np.uint64(t)
-                rest = _fma(columns[f + 2, at], c, _fma(columns[f + 3, at], d, row[t]))
-                row[t] = _fma(columns[f, at], a, _fma(columns[f + 1, at], b, rest))
+                rest = _fma(columns[f + 2, t], c, _fma(columns[f + 3, t], d, row[t]))
+                row[t] = _fma(columns[f, t], a, _fma(columns[f + 1, t], b, rest))
     for f in range(features & ~3, features):
         a = point[f]
         for t in range(len(row)):
-            p = columns[f, start + np.uint64(t)]
+            p = columns[f, t]
             row[t] = _fma(p - a, p - a, row[t]) if gaussian else _fma(p, a, row[t])
     if gaussian:
         # exp as 2ⁿ eʳ with a series for the small r. Unlike a library call, this runs on several entries at once.
@@ -178,12 +186,26 @@ def retire(recent: Flags, turnover: Ints, slot: int) -> None:
 
 
 @kernel
-def _add_rows(columns: Floats, sources: Floats, weights: Floats, form: Form, scratch: Floats, sums: Floats) -> None:
-    for first in range(0, len(sums), len(scratch)):
-        block = sums[first : first + len(scratch)]
-        row = scratch[: len(block)]
+def _gather_columns(x: Floats, members: Ints, columns: Floats) -> None:
+    """Transposes a few points at a time, which keeps both sides in the processor's cache."""
+    for first in range(0, len(members), 32):
+        for f in range(x.shape[1]):
+            for t in range(first, min(first + 32, len(members))):
+                columns[f, np.uint64(t)] = x[np.uint64(members[np.uint64(t)]), f]
+
+
+@kernel
+def _add_rows(
+    x: Floats, everyone: Ints, sources: Floats, weights: Floats, form: Form, scratch: Floats, sums: Floats
+) -> None:
+    """`scratch` holds one block of `x` as columns, and under them a row of kernel values."""
+    width = scratch.shape[1]
+    for first in range(0, len(sums), width):
+        block = sums[first : first + width]
+        row = scratch[-1, : len(block)]
+        _gather_columns(x, everyone[first : first + width], scratch)
         for source in range(len(sources)):
-            fill_row(columns, first, sources[source], form, row)
+            fill_row(scratch, sources[source], form, row)
             weight = weights[source]
             for t in range(len(row)):
                 block[t] += weight * row[t]

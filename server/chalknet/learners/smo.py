@@ -47,7 +47,7 @@ def _ranked(value: float, place: int, mask: int) -> int:
 @kernel
 def take_pairs(
     beta: Floats, e: Floats, lower: Floats, upper: Floats, epsilon: float, rise: Floats, fall: Floats,
-    points: Floats, columns: Floats, diagonal: Floats, form: Form,
+    x: Floats, members: Ints, columns: Floats, diagonal: Floats, form: Form,
     rows: Floats, slot_of: Ints, owners: Ints, recent: Flags, turnover: Ints,
     by_gain: bool, tolerance: float, dual: float, count: int,
 ) -> tuple[int, float, int, int, float, float]:  # fmt: skip
@@ -75,7 +75,7 @@ def take_pairs(
             if slot < 0:
                 slot = free_slot(slot_of, owners, recent, turnover, slot_i)
                 slot_of[wanted], owners[slot] = slot, wanted
-                fill_row(columns, int(np.int64(0)), points[wanted], form, rows[slot])
+                fill_row(columns, x[members[wanted]], form, rows[slot])
             recent[slot] = True
             slot_i, slot_j = (slot_i, slot) if turn else (slot, slot)
             if by_gain and not turn:

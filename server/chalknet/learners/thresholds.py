@@ -62,6 +62,11 @@ class Densities:
         q = -(h + np.copysign(np.sqrt(square), h))
         return np.sort(self.means[0] + self.widths[0] * np.array([c / q, *([q / a] if abs(a) > 1e-12 else [])]))
 
+    def threshold(self) -> float | None:
+        """The crossing that lies nearest to the middle of the two classes."""
+        crossings = self.crossings()
+        return float(crossings[np.abs(crossings - self.means.mean()).argmin()]) if len(crossings) else None
+
     def error(self, slope: float, bias: float) -> float:
         """The chance that the sign of slope × z + bias is wrong."""
         if not slope:

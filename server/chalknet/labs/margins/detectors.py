@@ -24,6 +24,7 @@ from chalknet.learners.thresholds import Densities, least_squares_line, zero_of
 from chalknet.picture import (
     AnyMark,
     Axis,
+    Boxes,
     Card,
     Panel,
     Picture,
@@ -45,6 +46,7 @@ from chalknet.picture import (
 PEAK = "peak"
 _GIVEN = {"densities": ("given",)}
 _MOST_DRAWN = 400
+_STEM_DEPTH = 0.35
 _LOOKS: dict[str, tuple[str, Role]] = {"svm": ("SVM", "update"), "mmse": ("MMSE", "ink")}
 
 
@@ -123,7 +125,7 @@ class DetectorsLab(Lab[Settings, SupportVectorClassifier]):
     score = "train_error"
     settles = True
     presets = (
-        _drawn_from("unequal", "Narrow and wide", (-1.2, 1.2), (0.45, 1.2)),
+        _drawn_from("unequal", "Narrow and wide", (-1.4, 1.4), (0.4, 1.2)),
         _drawn_from("equal", "Equal widths", (-1.0, 1.0), (0.8, 0.8)),
         _drawn_from("rare", "A rare class", (-1.0, 1.4), (0.7, 0.7), every=5),
         Preset.fixed("six", "Six points", _six_points, C=1000.0),
@@ -212,8 +214,8 @@ class DetectorsLab(Lab[Settings, SupportVectorClassifier]):
             metrics[f"{name}_error"] = line.densities.error(*detector)
             if (threshold := zero_of(*detector)) is not None:
                 metrics[f"{name}_threshold"] = threshold
-        if len(crossings := line.densities.crossings()):
-            metrics["best_threshold"] = crossings[np.abs(crossings - line.densities.means.mean()).argmin()]
+        if (best := line.densities.threshold()) is not None:
+            metrics["best_threshold"] = best
         for name, x, d in (("train_error", samples.x, samples.d), ("test_error", samples.test_x, samples.test_d)):
             if len(x):
                 metrics[name] = float(np.mean(self.learner.predict(x) != d))
@@ -242,28 +244,32 @@ class DetectorsLab(Lab[Settings, SupportVectorClassifier]):
         if self._flat:
             axis, window = Axis(stage.plane.names[0], *stage.plane.x_range), stage.window(view)[:2]
         else:
-            reach = round_up(max(float(np.abs(line.z).max()), 1e-20))
-            axis, window = Axis("along the SVM's w", -reach, reach), (-reach, reach)
-        marks, height = self._densities(line, np.linspace(*window, 300)), self._height(line)
+            middle, spread = float(line.z.mean()), self._user_x - self._user_x.mean(axis=0)
+            reach = max(1.15 * float(np.linalg.norm(spread, axis=1).max()), 1e-6 * abs(middle)) or 1.0
+            window = (middle - reach, middle + reach)
+            axis = Axis("along the SVM's w", *window)
+        # The fitted densities set the scale, so that it holds still while a given peak is dragged.
+        fitted = Densities.fitted(line.z, line.signs)
+        height = 1.2 * float(fitted.heights(fitted.means).max())
+        stems, ticks = self._stems(line, _STEM_DEPTH * height)
+        marks = [*self._densities(line, np.linspace(*window, 300), height), *stems]
+        y = Axis("α, and above it prior × density", -1.2 * _STEM_DEPTH * height, height, ticks=ticks)
         if self._flat:
             panels = [stage.panel([*marks, *stage.points(opacity=0.85)])]
-            panels[0].y = Axis("prior × density", -0.09 * height, height)
+            panels[0].y = y
         else:
             weights, bias = self.learner.betas[self.learner.unit] @ self.learner.x, self.learner.solver.bias
             edges = [stage.boundary(weights, bias + side, role="update", dashed=True, width=1.5) for side in (-1, 1)]
             panels = [
                 stage.panel([*edges, stage.boundary(weights, bias, role="update"), *stage.points()]),
-                Panel("densities", "", axis, Axis("prior × density", 0, height), marks, place="stage"),
+                Panel("densities", "", axis, y, marks, place="stage"),
             ]
         readouts = [
             Readout("SVM errs", percent(line.densities.error(*line.detectors["svm"])), "update"),
             Readout("MMSE errs", percent(line.densities.error(*line.detectors["mmse"]))),
             Readout("At best", percent(line.densities.least_error()), "theory"),
         ]
-        return Picture([*panels, self._stems(line, axis), self._losses(line)], self._card(line, rule), readouts)
-
-    def _height(self, line: Line) -> float:
-        return 1.3 * float(line.densities.heights(line.densities.means).max())
+        return Picture([*panels, self._losses(line)], self._card(line, rule), readouts)
 
     def _roles(self) -> tuple[Role, Role]:
         classes = self.learner.classes
@@ -271,7 +277,7 @@ class DetectorsLab(Lab[Settings, SupportVectorClassifier]):
             return class_role(classes[0]), class_role(classes[1])
         return "before", class_role(classes[self.learner.unit])
 
-    def _densities(self, line: Line, across: Floats) -> list[AnyMark]:
+    def _densities(self, line: Line, across: Floats, top: float) -> list[AnyMark]:
         densities, shaded = line.densities, self.settings.shaded
         cuts = {name: zero_of(*detector) for name, detector in line.detectors.items()}
         # Extra samples on each peak, and on both sides of each cut, keep narrow densities and shaded edges sharp.
@@ -286,29 +292,35 @@ class DetectorsLab(Lab[Settings, SupportVectorClassifier]):
         whose = "best" if shaded == "best" else _LOOKS[shaded][0]
         mistaken = np.where(says_plus, heights[0], heights[1])
         marks.append(band(across, 0, mistaken, role="alert", fill=0.45, legend=f"errors of {whose}"))
-        marks += [Rule("x", cut, role="theory", width=2.5, label="best") for cut in drawable(densities.crossings())]
+        for cut in drawable(densities.crossings()):
+            # Far out in the tails, the wider class wins again. That cut matters little.
+            faint = densities.heights([cut]).max() < 0.002 * top and cut != densities.threshold()
+            marks.append(Rule("x", cut, role="theory", width=1 if faint else 2.5, label="" if faint else "best"))
         for name, (label, role) in _LOOKS.items():
             if (cut := cuts[name]) is not None:
                 marks.append(Rule("x", cut, role=role, width=3, dashed=False, label=label))
-        peaks = np.column_stack([densities.means, densities.heights(densities.means).diagonal()])
+        peaks = np.column_stack(
+            [densities.means, np.minimum(densities.heights(densities.means).diagonal(), 0.97 * top)]
+        )
         return [*marks, Points(peaks, shape="diamond", size=6, role="before", drag=PEAK, tips=["Drag the peak"] * 2)]
 
-    def _stems(self, line: Line, axis: Axis) -> Panel:
+    def _stems(self, line: Line, depth: float) -> tuple[list[AnyMark], list[tuple[float, str]]]:
+        """Each multiplier hangs below its point. Returns the ticks of their scale too."""
         state, (slope, bias) = self.learner.solver.state, line.detectors["svm"]
         alphas, pair = np.abs(state.beta), [place for place in state.pair if place >= 0]
-        tops = np.column_stack([line.z, alphas])
-        shown = np.arange(0, len(alphas), len(alphas) // _MOST_DRAWN + 1)
-        classes, top = self.samples.d[shown], min(self.settings.C, round_up(max(float(alphas.max()), 1e-20)))
-        top = top if alphas.any() else self.settings.C
-        walls = [wall for side in (-1, 1) if (wall := zero_of(slope, bias + side)) is not None]
-        marks: list[AnyMark] = [
-            *(Rule("x", wall, role="update", width=1.5, label="margin") for wall in walls),
-            segments(tops[shown] * [1, 0], tops[shown], classes=classes),
-            Points(tops[shown], classes=classes, size=4.5),
-            Points(tops[pair], shape="ring", size=10, role="update"),
+        most = min(self.settings.C, round_up(max(float(alphas.max()), 1e-20))) if alphas.any() else self.settings.C
+        ends, shown = np.column_stack([line.z, -depth * alphas / most]), np.flatnonzero(alphas)
+        shown = shown[:: len(shown) // _MOST_DRAWN + 1]
+        marks: list[AnyMark] = []
+        if abs(slope) > 1e-18 * (abs(bias) + 1):
+            left, right = sorted([(-1 - bias) / slope, (1 - bias) / slope])
+            marks.append(Boxes([[left, -2 * depth, right, 0]], role="update", fill=0.1, legend="the SVM's margin"))
+        marks += [
+            segments(ends[shown] * [1, 0], ends[shown], classes=self.samples.d[shown], width=2.5),
+            Points(ends[shown], classes=self.samples.d[shown], size=4.5),
+            Points(ends[pair], shape="ring", size=10, role="update"),
         ]
-        y = Axis("α", -0.1 * top, 1.2 * top, ticks=[(0, "0"), (top, "C" if top == self.settings.C else figure(top))])
-        return Panel("stems", "The SVM's multipliers", axis, y, marks, place="below")
+        return marks, [(0.0, "0"), (-depth, "C" if most == self.settings.C else figure(most))]
 
     def _losses(self, line: Line) -> Panel:
         lead = np.linspace(-2, 3.5, 111)
@@ -332,8 +344,8 @@ class DetectorsLab(Lab[Settings, SupportVectorClassifier]):
             + (r"\text{: none}" if (cut := cuts[name]) is None else f" = {tex(cut)}")
             for name, (label, role) in _LOOKS.items()
         ]
-        best = r",\ ".join(tex(cut) for cut in line.densities.crossings()) or r"\text{none}"
-        lines = [rule, r", \quad ".join(lines), tint("theory", r"P_- p_-(\theta) = P_+ p_+(\theta)") + rf"\!: \ {best}"]
+        best = r"\text{nowhere}" if (cut := line.densities.threshold()) is None else rf"\theta = {tex(cut)}"
+        lines = [rule, r", \quad ".join(lines), tint("theory", r"P_- p_- = P_+ p_+") + rf"\!: \ {best}"]
         if self.learner.state.outcome == "converged":
             return Card("Only the points on or inside the margin have a say in the SVM's threshold.", lines)
         if not self.learner.alphas.any():

@@ -30,7 +30,7 @@ _FIELD_BUDGET = 2_000_000
 class MachineLab(Lab[P, M]):
     most_points = 20_000
     unit = "working set"
-    event = "new support vector"
+    event = "support vector"
     speed = 1.5
     steps = 5_000_000
     animated = True
@@ -91,6 +91,8 @@ class MachineLab(Lab[P, M]):
         if edit.name != pair_panels.SLIDE or self.learner.needs() or min(self.learner.solver.state.pair) < 0:
             raise InputError("There is no pair to slide. Take a step of SMO first.")
         moment = Moment(self.learner.solver)
+        if not moment.state.working[moment.pair].all():
+            raise InputError("This pair has just been set aside. Take another step first.")
         change = np.array([edit.x, edit.y]) * pair_panels.pair_signs(moment) - moment.state.pair_before
         moment.solver.slide(float(change[0] - change[1]) / 2)
 
@@ -124,7 +126,15 @@ class MachineLab(Lab[P, M]):
         letter = "|β|" if moment.solver.regression else "α"
         tips = [f"{letter} = {figure(weight)}" for weight in weights[held]] if len(held) <= 60 else []
         under: list[AnyMark] = [
-            Points(xy[held], shape="dot", sizes=sizes, opacity=0.24, tips=tips, legend=f"support vector, by {letter}")
+            Points(
+                xy[held],
+                shape="dot",
+                sizes=sizes,
+                role="before",
+                opacity=0.5,
+                tips=tips,
+                legend=f"support vector, by {letter}",
+            )
         ]
         if pair_panels.shows_working_set(moment):
             lit = xy[moment.state.working[moment.rows]]
@@ -155,28 +165,29 @@ class MachineLab(Lab[P, M]):
         ]
         return [*rays, segments(start, partner, role="update", width=4.5)] if moment.phase >= PARTNER_CHOSEN else rays
 
-    def close_ups(self, moment: Moment, classes: Ints | None) -> list[Panel]:
-        second = pair_panels.box_panel(moment) if moment.paired else pair_panels.multiplier_panel(moment, classes)
-        return [pair_panels.choice_panel(moment, classes), second]
+    def close_ups(self, moment: Moment, classes: Ints | None, view: View) -> list[Panel]:
+        """The choice and the gap go under the stage, and the box beside it."""
+        box = pair_panels.box_panel(moment) if moment.paired else pair_panels.multiplier_panel(moment, classes)
+        return [pair_panels.choice_panel(moment, classes), box, self._gap_panel(view)]
 
-    def gap_panel(self, view: View) -> Panel:
+    def _gap_panel(self, view: View) -> Panel:
         dual, primal = (drawable(view.curve(name)) for name in ("dual_objective", "primal_objective"))
         top = round_up(max(1.5 * dual[-1, 1], min(primal[-1, 1], 6 * dual[-1, 1]) or primal[-1, 1]) if len(dual) else 1)
         top = max(top, 1e-30)
         primal[:, 1] = np.minimum(primal[:, 1], 10 * top)
         marks: list[AnyMark] = [
             band(dual[:, 0], dual[:, 1], primal[:, 1], role="theory", fill=0.12),
-            Lines(primal, role="theory", legend="primal: the optimum is below"),
-            Lines(dual, width=2.5, legend="dual W: it is above"),
+            Lines(primal, role="theory", legend="primal"),
+            Lines(dual, width=2.5, legend="dual W"),
         ]
         x = Axis("steps", 0, round_up(max(view.step, 10)), whole=True)
-        return Panel("gap", "The duality gap", x, Axis("objective", 0, top), marks)
+        return Panel("gap", "The duality gap", x, Axis("", 0, top), marks, place="below")
 
     def readouts(self, view: View, last: Readout) -> list[Readout]:
-        violating = round(view.metrics["violators"])
+        violating, gap = round(view.metrics["violators"]), view.metrics["duality_gap"]
         return [
-            Readout("Support vectors", f"{round(view.metrics['support_vectors']):,} of {len(self.samples.x):,}"),
+            Readout("Support vectors", f"{round(view.metrics['support_vectors']):,}"),
             Readout("Violators", f"{violating:,}", "alert" if violating else "ink"),
-            Readout("Gap", figure(view.metrics["duality_gap"], 2), "theory"),
+            Readout("Gap", figure(gap, 2 if gap > 0.01 else 1), "theory"),
             last,
         ]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from chalknet.arrays import Floats
 from chalknet.data import bundled, generators
-from chalknet.data.dataset import Dataset
+from chalknet.data.dataset import SIGN_LABELS, Dataset
 from chalknet.labs.edits import Coordinate, Edit, ErasePoints, Handle, SetValues
 from chalknet.labs.lab import Lab
 from chalknet.labs.presets import Experiment, Preset
@@ -26,6 +26,7 @@ from chalknet.picture import (
     Picture,
     Points,
     Readout,
+    Role,
     Rule,
     class_role,
     figure,
@@ -37,6 +38,7 @@ from chalknet.picture import (
 )
 
 OWN_LINE = "line"
+YOURS: Role = "class3"
 SPAN = tint("update", r"\mathbf u - \mathbf v")
 RULE = rf"\mathbf w = 2\,({SPAN})\,/\,\|{SPAN}\|^2"
 _MOST_RINGED = 200
@@ -55,7 +57,8 @@ def _slanted(random: np.random.Generator, size: int, noise: float) -> Dataset:
     positive = np.arange(size) % 2
     disc = generators.on_circle(random.uniform(0, 2 * np.pi, size), random.uniform(size=size) ** 0.4)
     x = disc * [1.05, 0.5] + np.outer(2 * positive - 1, [0.6, 0.72])
-    return generators.two_classes(generators.jitter(random, x @ [[0.94, -0.34], [0.34, 0.94]], noise), positive)
+    x = generators.jitter(random, x @ [[0.94, -0.34], [0.34, 0.94]], noise)
+    return Dataset.of(x, positive, labels=SIGN_LABELS, box=[(-2, 2), (-1.5, 1.5)])
 
 
 def _hull(xy: Floats) -> Floats:
@@ -94,8 +97,8 @@ class MarginLab(Lab[Settings, Bridge]):
         Preset("clouds", "Two clouds", generators.blobs(2), size=40, noise=0.3),
         Preset("narrow", "Narrow gap", generators.separated(0.1), size=30),
         Preset("overlap", "Overlap", generators.blobs(2), size=40, noise=0.75),
-        Preset("three", "Three classes", generators.blobs(3), size=36, noise=0.25),
-        Preset.fixed("wine", "Wine", bundled.wine),
+        Preset("three", "Three classes", generators.blobs(3), size=36, noise=0.25, settings={"show_own": False}),
+        Preset.fixed("wine", "Wine", bundled.wine, show_own=False),
         Preset("empty", "Empty", generators.empty_classes),
     )
     experiments = (
@@ -168,7 +171,7 @@ class MarginLab(Lab[Settings, Bridge]):
         if len(self.settings.line) == 4:
             return np.reshape(self.settings.line, (2, 2)).astype(float)
         (left, right), (bottom, top) = self.stage.plane.x_range, self.stage.plane.y_range
-        return np.array([left, bottom]) + np.array([[0.08, 0.6], [0.92, 0.4]]) * [right - left, top - bottom]
+        return np.array([left, bottom]) + np.array([[0.08, 0.63], [0.92, 0.37]]) * [right - left, top - bottom]
 
     def _own_line(self) -> tuple[Floats, float, Floats]:
         """Its unit normal and bias in the learner's space, and how far each point is on its right side."""
@@ -215,6 +218,10 @@ class MarginLab(Lab[Settings, Bridge]):
                 marks.append(Lines(xy, role=class_role(label)))
             else:
                 marks.append(Lines(outline, closed=True, fill=0.18, role=class_role(label)))
+        if len(self._outlines) > 2:
+            shown = self.learner.classes[self.unit_shown]
+            rest = _hull(np.vstack([outline for label, outline in self._outlines.items() if label != shown]))
+            marks.insert(0, Lines(rest, closed=True, fill=0.08, width=1, role="before", legend="hull of the rest"))
         return marks
 
     def _bisectors(self, view: View, ease: float) -> list[AnyMark]:
@@ -223,11 +230,13 @@ class MarginLab(Lab[Settings, Bridge]):
         for unit in np.flatnonzero(~learner.overlapping).tolist():
             weights, bias = (part[unit] for part in learner.solution)
             if built == "bisector":
-                role = "ink" if len(classes) == 2 else class_role(classes[unit])
+                role = "theory" if len(classes) == 2 else class_role(classes[unit])
                 sides = (class_role(classes[0]), class_role(classes[1])) if len(classes) == 2 else None
                 marks.append(stage.boundary(weights, bias, role=role, sides=sides, width=3.5, opacity=ease))
             if built in ("shortest", "bisector") and (unit == self.unit_shown or len(classes) == 2):
-                marks += [stage.boundary(weights, bias + side, dashed=True, width=1.5) for side in (-1, 1)]
+                marks += [
+                    stage.boundary(weights, bias + side, role="theory", dashed=True, width=1.5) for side in (-1, 1)
+                ]
             elif built == "shorter" and unit == self.unit_shown:
                 old = learner.state.before[unit]
                 span = old[0] - old[1]
@@ -249,7 +258,7 @@ class MarginLab(Lab[Settings, Bridge]):
         if state.built == "shorter":
             foremost = self.stage.project(learner.foremost(unit, state.before[unit]))
             marks += [
-                Lines(old, role="before", legend="before"),
+                Lines(old[unit], role="before", legend="before"),
                 Points(foremost, shape="ring", size=14, role="update"),
             ]
         elif state.built != "bridge" and not learner.overlapping[unit]:
@@ -259,23 +268,22 @@ class MarginLab(Lab[Settings, Bridge]):
         for index, (ends, met) in enumerate(zip(now, learner.overlapping, strict=True)):
             if met and ease == 1:
                 marks.append(Points(ends[:1], shape="cross", size=10, role="alert", labels=["in both hulls"]))
-            else:
-                labels = ["u", "v"] if index == unit else []
+            elif index == unit:
                 marks.append(segments(*ends, role="update", width=4.5))
-                marks.append(Points(ends, shape="dot", size=4.5, role="update", labels=labels))
+                marks.append(Points(ends, shape="dot", size=4.5, role="update", labels=["u", "v"]))
         return marks
 
     def _own_marks(self) -> tuple[list[AnyMark], list[AnyMark]]:
         """What goes under the points, and what goes over them."""
         weights, bias, distances = self._own_line()
-        under: list[AnyMark] = [self.stage.boundary(weights, bias, role="theory", width=2, legend="your line")]
+        under: list[AnyMark] = [self.stage.boundary(weights, bias, role=YOURS, width=2, legend="your line")]
         if distances.min() > 0:
             under += [
-                self.stage.boundary(weights, bias + side * distances.min(), role="theory", width=1, opacity=0.6)
+                self.stage.boundary(weights, bias + side * distances.min(), role=YOURS, width=1, opacity=0.6)
                 for side in (-1, 1)
             ]
         wrong = self.stage.place(np.flatnonzero(distances < 0)[:_MOST_RINGED])
-        grips = Points(self._grips, shape="diamond", size=9, role="theory", drag=OWN_LINE, tips=["Drag your line"] * 2)
+        grips = Points(self._grips, shape="diamond", size=9, role=YOURS, drag=OWN_LINE, tips=["Drag your line"] * 2)
         return under, [Points(wrong, shape="ring", size=11, role="alert", opacity=0.6), grips]
 
     def _closing(self, view: View) -> Panel:
@@ -283,12 +291,12 @@ class MarginLab(Lab[Settings, Bridge]):
         marks: list[AnyMark] = [
             Lines(bridge, role="update", width=2.5, legend="bridge"),
             Points(bridge[-30:], shape="dot", size=3.5, role="update"),
-            Lines(band, legend="empty band across it"),
+            Lines(band, role="theory", legend="empty band across it"),
         ]
         if self.settings.show_own:
-            marks.append(Rule("y", self.own_margin, role="theory", label="yours"))
+            marks.append(Rule("y", self.own_margin, role=YOURS, label="yours"))
         means = self.learner.start().before[self.unit_shown]
-        y = Axis("width", 0, round_up(1.05 * max(float(np.linalg.norm(means[0] - means[1])), 1e-20)))
+        y = Axis("width", 0, 1.1 * max(float(np.linalg.norm(means[0] - means[1])), 1e-20))
         x = Axis("steps", 0, round_up(max(view.step, 10)), whole=True)
         return Panel("closing", "Closing in", x, y, marks, note="No band is wider than any bridge is long.")
 
@@ -297,7 +305,9 @@ class MarginLab(Lab[Settings, Bridge]):
         old, length = learner.state.before[unit], float(learner.lengths[unit])
         measured = rf"\|{SPAN}\| = {tex(length)}"
         if built == "nothing":
-            return Card("Drag the green line to part the classes as widely as you can. Then press Play.", [RULE])
+            return Card(
+                "Drag your line by its diamonds to part the classes as widely as you can. Then press Play.", [RULE]
+            )
         if built == "hulls":
             blends = r"\{\textstyle\sum_i \lambda_i \mathbf x_i : \lambda_i \ge 0,\ \sum_i \lambda_i = 1\}"
             return Card("A line parts the classes only if it parts their convex hulls.", [blends])
@@ -317,13 +327,11 @@ class MarginLab(Lab[Settings, Bridge]):
 
     def _readouts(self, view: View) -> list[Readout]:
         bridge, margin = (figure(view.metrics[name]) if name in view.metrics else "–" for name in ("bridge", "margin"))
-        readouts = [Readout("Bridge", bridge, "update"), Readout("Margin", margin)]
+        readouts = [Readout("Bridge", bridge, "update"), Readout("Margin", margin, "theory")]
         if not self.settings.show_own:
             return readouts
         wrong = int(np.sum(self._own_line()[2] < 0))
         yours = (
-            Readout("Yours", f"{wrong:,} wrong", "alert")
-            if wrong
-            else Readout("Yours", figure(self.own_margin), "theory")
+            Readout("Yours", f"{wrong:,} wrong", "alert") if wrong else Readout("Yours", figure(self.own_margin), YOURS)
         )
         return [*readouts, yours]

@@ -105,5 +105,5 @@ class Moment:
 
 def violators(solver: DualSolver, claims: tuple[Floats, Floats], bias: float) -> Flags:
     """The points that break the Karush-Kuhn-Tucker conditions: their claims rule out this bias."""
-    slack = 1.01 * solver.params.tolerance
+    slack = solver.slack(bias)
     return (claims[0] > bias + slack) | (claims[1] < bias - slack)

@@ -40,7 +40,7 @@ def choice_panel(moment: Moment, classes: Ints | None) -> Panel:
         return np.sign(offsets) * np.sqrt(np.abs(offsets))
 
     marks: list[AnyMark] = [Rule("y", row, role="faint", dashed=False, width=1) for row in (0, _AT_LEAST_ROW)]
-    if (clash := below.max() - above.min()) > 1.01 * solver.params.tolerance:
+    if (clash := below.max() - above.min()) > solver.slack(bias):
         corners = [[float(across(above.min())), _AT_LEAST_ROW, float(across(below.max())), 0.0]]
         marks.append(Boxes(corners, role="alert", fill=0.13))
     if moment.paired and moment.phase >= FIRST_CHOSEN:
@@ -55,6 +55,9 @@ def choice_panel(moment: Moment, classes: Ints | None) -> Panel:
         marks.append(Points(xy, classes=None if classes is None else classes[made], role="class1", size=4.5))
     if moment.paired:
         i, j = across(np.array(moment.pair_claims))
+        if classes is not None:
+            # The two of the last pair make the same claim, so one may be hidden under the other.
+            marks.append(Points([[i, _AT_LEAST_ROW], [j, 0]], classes=classes[moment.pair_places], size=5.5))
         marks.append(Points([[i, _AT_LEAST_ROW]], shape="ring", size=9, role="update", labels=["i"]))
         if moment.phase >= PARTNER_CHOSEN:
             marks.append(Points([[j, 1]], shape="dot", size=4.5, role="update", labels=["j"]))
@@ -62,7 +65,7 @@ def choice_panel(moment: Moment, classes: Ints | None) -> Panel:
     ticks = [(float(across(bias + unit * at)), figure(unit * at)) for at in (-2, -1, -0.2, 0, 0.2, 1, 2)]
     rows = [(_AT_LEAST_ROW, "b ≥"), (0.0, "b ≤"), (1.0, "gain")]
     title = "Choosing the pair" if moment.paired else "Claims on the bias"
-    if clash <= 1.01 * solver.params.tolerance:
+    if clash <= solver.slack(bias):
         title = "One bias meets every claim"
     x = Axis("each point's claim on the bias, less b", -1.9, 1.9, ticks=ticks)
     return Panel("choice", title, x, Axis("", -0.85, 1.25, ticks=rows), marks, place="below", width=1.55)
@@ -77,7 +80,9 @@ def box_panel(moment: Moment) -> Panel:
     """The plane of the two multipliers. Their sum is fixed, which leaves a line; the box cuts it short."""
     solver, signs, penalty = moment.solver, pair_signs(moment), moment.solver.params.C
     old, along = np.array(moment.state.pair_before), np.array([1.0, -1.0])
-    reach = min(penalty, round_up(1.2 * max(np.abs(moment.state.beta).max(), np.abs(old).max(), 1e-20)))
+    # A box that dwarfs the multipliers is shown only near its corner.
+    reach = round_up(1.2 * max(np.abs(moment.state.beta).max(), np.abs(old).max(), 1e-20))
+    reach = penalty if penalty <= 2.5 * reach else reach
     low = -reach if solver.regression else 0.0
     pad = 0.12 * (reach - low)
 
@@ -91,24 +96,24 @@ def box_panel(moment: Moment) -> Panel:
     if moment.phase >= PARTNER_CHOSEN:
         now = at(moment.progress * moment.move[0])
         marks += [
-            _contours(moment, low - 4 * pad, reach + 4 * pad),
+            _contours(moment, low - 5 * pad, reach + 5 * pad),
             segments(at(-np.inf), at(np.inf), role="before", width=1, dashed=True),
             segments(at(back), at(forward), width=2),
-            Points([at(moment.peak)], shape="star", size=8, role="theory", tips=["Where the dual peaks on the line"]),
+            Points([at(moment.peak)], shape="star", size=11, role="theory", tips=["Where the dual peaks on the line"]),
             Points([at(0)], shape="dot", size=4.5, role="before"),
             Arrows([at(0)], [now], role="update", width=3.5),
-            Points([now], shape="ring", size=7, role="update", drag=SLIDE, tips=["Drag to try another δ"]),
+            Points([now], shape="dot", size=4.5, role="update", drag=SLIDE, tips=["Drag to try another δ"]),
         ]
     name, end = "β" if solver.regression else "α", "C" if reach == penalty else figure(reach)
     ticks = [(0.0, "0"), (reach, end), *([(low, f"−{end}")] if solver.regression else [])]
     x, y = (Axis(f"{name} of {which}", low - pad, reach + pad, ticks=ticks) for which in "ij")
-    return Panel("box", "Sliding in the box", x, y, marks, place="below", equal=True)
+    return Panel("box", "Sliding in the box", x, y, marks, equal=True, height=1.35)
 
 
 def _contours(moment: Moment, low: float, high: float) -> Field:
     """The dual over the two multipliers, with the bias as the price of leaving the line."""
     solver, old = moment.solver, np.array(moment.state.pair_before)
-    places = low + (np.arange(40) + 0.5) / 40 * (high - low)
+    places = low + (np.arange(56) + 0.5) / 56 * (high - low)
     grid = np.stack(np.meshgrid(places, places), axis=-1).reshape(-1, 2) * pair_signs(moment)
     beta = np.vstack([grid, old + moment.move])
     change, slopes = beta - old, moment.errors(0)[moment.pair_places] - moment.bias(1)
@@ -117,7 +122,7 @@ def _contours(moment: Moment, low: float, high: float) -> Field:
     depth = np.sqrt(dual.max() - dual)
     depth /= depth.max() or 1.0
     levels = [level for level in (depth[-1] % 0.14 + 0.14 * np.arange(7)).tolist() if 0.02 < level < 1]
-    values, extent = depth[:-1].reshape(40, 40), (low, high, low, high)
+    values, extent = depth[:-1].reshape(56, 56), (low, high, low, high)
     return Field(values, extent, palette="none", levels=levels, role="theory", width=1, opacity=0.5, low=0, high=1)
 
 
@@ -138,7 +143,7 @@ def multiplier_panel(moment: Moment, classes: Ints | None) -> Panel:
     if top > solver.params.C:
         marks.append(Rule("y", solver.params.C, role="before", width=1.5, label="C"))
     x, y = Axis("points", 0, len(shown) + 1, ticks=()), Axis("β" if solver.regression else "α", low, top)
-    return Panel("box", "Multipliers", x, y, marks, place="below")
+    return Panel("box", "Multipliers", x, y, marks, height=1.35)
 
 
 def shows_working_set(moment: Moment) -> bool:
@@ -188,9 +193,9 @@ def _pair_card(moment: Moment) -> Card:
     ]
     stops = np.concatenate([moment.solver.lower[moment.pair], moment.solver.upper[moment.pair], [0.0]])
     if np.isclose(delta, moment.peak, rtol=1e-3, atol=0):
-        ending = "to where the dual peaks"
+        ending = "to the dual's peak"
     elif np.isin(moment.state.beta[moment.pair], stops).any():
-        ending = "until one reaches a bound"
+        ending = "up to a bound"
     else:
-        ending = "to where you put them, off the peak"
-    return Card(f"Points i and j disagree about the bias, so their multipliers slide {ending}.", lines)
+        ending = "to where you put them"
+    return Card(f"Since i and j disagree about the bias, their multipliers slide {ending}.", lines)

@@ -40,7 +40,7 @@ def sweep(params: DualParams, draw: Draw) -> dict[Solver, Costs]:
 def _costs(params: DualParams, draw: Draw) -> Costs:
     rows: list[tuple[float, float, float]] = []
     # The first run loads the compiled loops, which is no part of the cost.
-    DualSolver(params, *draw(SIZES[0])).advance(2)
+    DualSolver(params, *draw(SIZES[0])).advance(1)
     for size in SIZES:
         x, d = draw(size)
         if np.ptp(d) == 0 or (rows and len(x) == rows[-1][0]):
@@ -69,5 +69,7 @@ def sweep_panels(costs: dict[Solver, Costs]) -> list[Panel]:
             ]
         values = np.concatenate([measured.rows[:, column] for measured in costs.values()])
         x = Axis("points N", 20, 4_000, log=True)
-        panels.append(Panel(f"sweep-{column}", title, x, decades(unit, values), marks, place="stage"))
+        panels.append(
+            Panel(f"sweep-{column}", title, x, decades(unit, values), marks, place="side" if column == 1 else "below")
+        )
     return panels

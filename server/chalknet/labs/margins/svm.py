@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from chalknet.arrays import Floats, Ints
 from chalknet.data import bundled, generators
-from chalknet.data.dataset import Recipe
+from chalknet.data.dataset import Dataset, Recipe
 from chalknet.labs.margins import scaling
 from chalknet.labs.margins.machine import MachineLab
 from chalknet.labs.margins.moment import Moment, drawable
@@ -55,6 +55,12 @@ class Settings(DualParams, DataSettings):
     show_before: bool = option(True, "Previous boundary", "Where it lay before the last pair moved.", effect="view")
 
 
+def _wide_moons(random: np.random.Generator, size: int, noise: float) -> Dataset:
+    """Shaped like the stage, which is wide because of the close-ups under it."""
+    moons = generators.moons(random, size, noise)
+    return Dataset.of(1.6 * moons.x, moons.d, labels=moons.labels, box=[(-3.2, 3.2), (-2, 2)])
+
+
 def _same_as_smo(lab: "SvmLab") -> bool:
     usual = SvmLab(lab.settings.model_copy(update={"solver": "smo"}), lab.data)
     usual.learner.advance(lab.steps)
@@ -80,14 +86,14 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
     tasks = ("classes",)
     score = "train_error"
     presets = (
-        Preset("moons", "Moons", generators.moons, size=30, noise=0.12, settings={"C": 10.0}),
+        Preset("moons", "Moons", _wide_moons, size=30, noise=0.14, settings={"C": 2.0}),
         Preset(
             "line", "A gap", generators.separated(0.35), size=24, noise=0.08, settings={"kernel": "linear", "C": 10.0}
         ),
         Preset("overlap", "Overlap", generators.blobs(2), size=50, noise=0.7, settings={"kernel": "linear"}),
         Preset("rings", "Rings", generators.rings, size=60, noise=0.04, settings={"C": 10.0}),
         Preset("spirals", "Spirals", generators.spirals, size=200, noise=0.03, settings={"sigma": 0.3, "C": 10.0}),
-        Preset("crowd", "500 points", generators.moons, size=500, noise=0.22, settings={"sigma": 0.6}),
+        Preset("crowd", "500 points", _wide_moons, size=500, noise=0.22, settings={"sigma": 0.8}),
         Preset("three", "Three classes", generators.blobs(3), size=45, noise=0.45),
         Preset.fixed("penguins", "Penguins", bundled.penguins),
         Preset("empty", "Empty", generators.empty_classes, settings={"C": 10.0}),
@@ -104,10 +110,10 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
         ),
         Experiment(
             title="Too narrow a kernel",
-            question="With σ = 0.03, each point sees only itself. How will it do on the hollow test points?",
+            question="With σ = 0.1, each point sees only itself. How will it do on the hollow test points?",
             answer="Badly. Every point is a support vector on an island of its own: no training error, and no rule.",
-            preset="overlap",
-            settings={"kernel": "gaussian", "sigma": 0.03, "C": 10.0, "holdout": 0.4, "beside": "gram"},
+            preset="moons",
+            settings={"sigma": 0.1, "C": 10.0, "holdout": 0.4, "beside": "gram"},
             steps=2_000,
             speed=6,
             fails=True,
@@ -163,12 +169,12 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
         panels = [self.stage.panel(marks, note=self._note())]
         if beside == "lift":
             panels.append(self._lift(moment, classes))
-        panels += scaling.sweep_panels(self.costs) if beside == "sweep" else self.close_ups(moment, classes)
+        panels += scaling.sweep_panels(self.costs) if beside == "sweep" else self.close_ups(moment, classes, view)
         if beside == "gram":
             panels.append(self._gram(moment, classes))
         error = "test_error" if "test_error" in view.metrics else "train_error"
         last = Readout("Test error" if error == "test_error" else "Wrong", percent(view.metrics[error]))
-        return Picture([*panels, self.gap_panel(view)], step_card(moment), self.readouts(view, last))
+        return Picture(panels, step_card(moment), self.readouts(view, last))
 
     def _note(self) -> str:
         learner = self.learner
@@ -184,15 +190,20 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
         def sums(beta: Floats) -> Floats:
             return self.flat_sums(grid, beta).reshape(cells, cells)
 
-        def lines(values: Floats, **style: object) -> Field:
-            # Values far beyond the margins would use up the field's 256 levels.
-            return Field(np.clip(values, -3, 3), window, **style)  # type: ignore[arg-type]
+        def contour(values: Floats, **style: Any) -> Field:
+            """Where `values` is 0. Only the cells beside it matter, and they get all of the field's 256 levels."""
+            limit = max(
+                np.abs(np.diff(values, axis=axis))[np.diff(values > 0, axis=axis)].max(initial=1e-9) for axis in (0, 1)
+            )
+            return Field(np.clip(values / limit, -1, 1), window, palette="none", levels=(0,), low=-1, high=1, **style)
 
         beta = moment.all_beta(moment.progress)
         summed = sums(beta)
         outputs = summed + moment.bias(moment.progress)
         if len(classes) == 2:
-            marks: list[AnyMark] = [lines(outputs, classes=classes, full=2.0, levels=(0,), width=3)]
+            marks: list[AnyMark] = [
+                Field(np.clip(outputs, -3, 3), window, classes=classes, full=2.0, levels=(0,), width=3)
+            ]
         else:
             planes = [
                 outputs if unit == learner.unit else sums(solver.state.beta) + solver.bias
@@ -205,8 +216,12 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
                 return marks
         if moment.paired and self.settings.show_before and moment.progress and moment.all_beta(0).any():
             before = summed + sums(moment.all_beta(0) - beta) + moment.bias(0)
-            marks.append(lines(before, palette="none", levels=(0,), role="before", width=2))
-        return [*marks, lines(outputs, palette="none", levels=(-1, 1), dashed=True, width=1.4, legend="margin")]
+            marks.append(contour(before, role="before", width=2))
+        return [
+            *marks,
+            contour(outputs + 1, dashed=True, width=1.4),
+            contour(outputs - 1, dashed=True, width=1.4, legend="margin"),
+        ]
 
     def _lift(self, moment: Moment, classes: Ints) -> Panel:
         """The height is wᵀφ(x), the one direction of the kernel's space that decides, so the boundary is a plane."""
@@ -214,20 +229,20 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
         (left, right), (bottom, top) = plane.x_range, plane.y_range
         bias = moment.bias(progress)
         heights = drawable(moment.solver.d[moment.rows] - moment.errors(progress) + bias)
-        reach = round_up(max(float(np.abs(heights).max()), 2))
+        low, high = -round_up(max(-float(heights.min()), 2)), round_up(max(float(heights.max()), 2))
         grid = self.stage.grid((left, right, bottom, top), _MESH)
-        surface = np.clip(self.flat_sums(grid, moment.all_beta(progress)) + bias, -reach, reach)
+        surface = np.clip(self.flat_sums(grid, moment.all_beta(progress)) + bias, low, high)
         mesh = np.column_stack([self.stage.project(grid), surface]).reshape(_MESH, _MESH, 3)
         lifted = np.column_stack([self.stage.place(moment.rows), heights])
         corners = [[left, bottom, 0], [right, bottom, 0], [right, top, 0], [left, top, 0]]
         marks: list[AnyMark] = [
             Lattice(mesh, role="before", width=0.7, size=0, opacity=0.6),
-            Lines(corners, closed=True, fill=0.16, role="theory", width=1.5, legend="the plane y = 0"),
+            Lines(corners, closed=True, fill=0.16, role="theory", width=1.5, legend="the plane y = wᵀφ(x) + b = 0"),
             Points(lifted[shown], classes=classes[shown], size=5),
             Points(lifted[moment.pair_places], shape="ring", size=10, role="update"),
         ]
         x, y = Axis(plane.names[0], left, right), Axis(plane.names[1], bottom, top)
-        return Panel("lift", "Lifted by the kernel", x, y, marks, z=Axis("wᵀφ(x) + b", -reach, reach), place="stage")
+        return Panel("lift", "Lifted by the kernel", x, y, marks, z=Axis("y", low, high), place="stage")
 
     def _gram(self, moment: Moment, classes: Ints) -> Panel:
         shown = np.union1d(np.arange(0, len(classes), len(classes) // _MOST_IN_GRAM + 1), moment.pair_places)

@@ -162,7 +162,7 @@ class SvrLab(MachineLab[Settings, SupportVectorRegressor]):
             fit = [self.stage.field(view, lambda x: self._shades(x, beta, bias), cells=self.cells(), levels=())]
         marks = [*fit, *self.points_at_work(moment, show_violators=self.settings.show_violators)]
         note = f"In the target's units, ε is {figure(self.settings.epsilon * self._size)}." if self._size != 1 else ""
-        panels = [self.stage.panel(marks, note=note), *self.close_ups(moment, None), self.gap_panel(view)]
+        panels = [self.stage.panel(marks, note=note), *self.close_ups(moment, None, view)]
         error = "test_mse" if "test_mse" in view.metrics else "mse"
         last = Readout("Test RMS" if error == "test_mse" else "RMS error", figure(view.metrics[error] ** 0.5, 2))
         return Picture([*panels, self._pulls(moment)], step_card(moment), self.readouts(view, last))
@@ -211,4 +211,4 @@ class SvrLab(MachineLab[Settings, SupportVectorRegressor]):
             Points(xy[moment.pair_places], shape="ring", size=8, role="update"),
         ]
         x, y = Axis("error d − y", -reach, reach), Axis("β", -1.15 * top, 1.15 * top)
-        return Panel("pulls", "Where each point must end", x, y, marks)
+        return Panel("pulls", "Where each point must end", x, y, marks, height=1.1)
