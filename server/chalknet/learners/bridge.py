@@ -15,6 +15,7 @@ each, against the rest.
 ([[3.0, 1.0], [1.0, 1.0]], 'converged')
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, Self
 
@@ -47,13 +48,14 @@ class Bridge(Classifier[Params, BridgeState]):
         return BridgeState(corners=corners, shares=shares, before=self._means.copy())
 
     def take_steps(self, count: int) -> int:
-        state = self.state
+        # Fetched here so that scipy loads on the first step, not in the middle of the construction.
+        state, nnls = self.state, scipy.optimize.nnls
         for taken in range(1, count + 1):
             state.before = self.ends
             if state.built in ("nothing", "hulls"):
                 state.built = "hulls" if state.built == "nothing" else "bridge"
             elif state.built in ("bridge", "shorter"):
-                shortened = [self._shorten(int(unit)) for unit in np.flatnonzero(~self.overlapping)]
+                shortened = [self._shorten(int(unit), nnls) for unit in np.flatnonzero(~self.overlapping)]
                 state.built = "shorter" if any(shortened) else "shortest"
             else:
                 state.built, state.outcome = "bisector", "converged"
@@ -114,7 +116,7 @@ class Bridge(Classifier[Params, BridgeState]):
         """Far from the origin, rounding alone can part two ends."""
         return float(TOUCHING * np.ptp(self.x, axis=0).max() + 1e-14 * np.abs(self.x).max()) if len(self.x) else 0.0
 
-    def _shorten(self, unit: int) -> bool:
+    def _shorten(self, unit: int, nnls: Callable[..., tuple[Floats, float]]) -> bool:
         state, ends = self.state, self.ends[unit]
         corners = state.corners[unit].copy()
         corners[state.shares[unit].argmin()] = self.foremost(unit, ends)
@@ -123,7 +125,7 @@ class Bridge(Classifier[Params, BridgeState]):
         spans = corners[used, 0] - corners[used, 1]
         # The blend nearest to zero, by non-negative least squares (Lawson and Hanson, 1974).
         system = np.vstack([spans.T / (np.abs(spans).max() or 1.0), np.ones(len(spans))])
-        shares = scipy.optimize.nnls(system, np.eye(len(system))[-1], maxiter=50 * len(spans))[0]
+        shares = nnls(system, np.eye(len(system))[-1], maxiter=50 * len(spans))[0]
         shares /= shares.sum()
         if np.linalg.norm(shares @ spans) >= np.linalg.norm(ends[0] - ends[1]) - 1e-4 * self._touching:
             return False

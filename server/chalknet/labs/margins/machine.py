@@ -188,6 +188,6 @@ class MachineLab(Lab[P, M]):
         return [
             Readout("Support vectors", f"{round(view.metrics['support_vectors']):,}"),
             Readout("Violators", f"{violating:,}", "alert" if violating else "ink"),
-            Readout("Gap", figure(gap, 2 if gap > 0.01 else 1), "theory"),
+            Readout("Gap", figure(gap, 2 if gap > 0.1 else 1) if gap >= 1e-3 else "≈ 0", "theory"),
             last,
         ]

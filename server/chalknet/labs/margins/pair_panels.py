@@ -25,7 +25,7 @@ from chalknet.picture import (
 
 SLIDE = "slide"
 _AT_LEAST_ROW = -0.55
-_MOST_BARS = 400
+_ALL_BARS, _MOST_BARS = 60, 200
 
 
 def choice_panel(moment: Moment, classes: Ints | None) -> Panel:
@@ -129,16 +129,19 @@ def _contours(moment: Moment, low: float, high: float) -> Field:
 def multiplier_panel(moment: Moment, classes: Ints | None) -> Panel:
     """A bar for each point, with the working set lit."""
     solver, state = moment.solver, moment.state
-    shown = np.arange(len(moment.rows))[:: len(moment.rows) // _MOST_BARS + 1]
+    lit = state.working[moment.rows] & shows_working_set(moment)
+    # Among many points, the zeros would squeeze the other bars to hairlines.
+    shown = np.flatnonzero((state.beta[moment.rows] != 0) | lit | (len(moment.rows) <= _ALL_BARS))
+    shown = shown[:: len(shown) // _MOST_BARS + 1]
     if classes is not None:
         shown = shown[np.argsort(classes[shown], kind="stable")]
     rows, places = moment.rows[shown], np.arange(1, len(shown) + 1)
     values = drawable(state.beta[rows] if solver.regression else np.abs(state.beta[rows]))
-    top = min(solver.params.C, round_up(float(np.abs(values).max()))) * 1.15
+    top = min(solver.params.C, round_up(float(np.abs(values).max(initial=0)))) * 1.15
     low = -top if solver.regression else 0.0
     marks: list[AnyMark] = []
-    if shows_working_set(moment):
-        marks.append(bars(places[state.working[rows]], top, base=low, breadth=1, role="update", fill=0.2))
+    if lit.any():
+        marks.append(bars(places[lit[shown]], top, base=low, breadth=1, role="update", fill=0.2))
     marks.append(bars(places, values, classes=None if classes is None else classes[shown], role="class1"))
     if top > solver.params.C:
         marks.append(Rule("y", solver.params.C, role="before", width=1.5, label="C"))

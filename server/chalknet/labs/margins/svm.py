@@ -111,7 +111,7 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
         Experiment(
             title="Too narrow a kernel",
             question="With σ = 0.1, each point sees only itself. How will it do on the hollow test points?",
-            answer="Badly. Every point is a support vector on an island of its own: no training error, and no rule.",
+            answer="Badly. Every point becomes a support vector on a tiny island: no training error, and no rule.",
             preset="moons",
             settings={"sigma": 0.1, "C": 10.0, "holdout": 0.4, "beside": "gram"},
             steps=2_000,
