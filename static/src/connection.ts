@@ -1,6 +1,7 @@
 /** The websocket: reconnects by itself, and sends again whatever the server has not confirmed. */
 import { batch } from "@preact/signals";
-import type { Command, FromPage, Request, ToPage } from "./protocol";
+import type { ClassState, Command, FromPage, Request, ToPage } from "./protocol";
+import { classState, ownClassKey, tier } from "./room/state";
 import { link, outbox, preparing, screen, tell } from "./store";
 import { type Envelope, FrameReader } from "./wire";
 
@@ -16,15 +17,29 @@ let unacknowledged = 0;
 /** The first frames show the room's old lab, if the address names another. They are not painted. */
 let opening = 0;
 
+let confirmedSoFar = 0;
+/** A server that has restarted needs to hear it again. */
+let lastLook: Command | null = null;
+
 export const roomKey = () => sessionStorage.getItem(KEY);
 
-export function connect(lab: string, delay = 250) {
-  const address = new URL("socket", document.baseURI);
+export function goToRoom(key: string, lab: string) {
+  sessionStorage.setItem(KEY, key);
+  location.assign(new URL(`labs/${encodeURIComponent(lab)}?resume`, document.baseURI));
+}
+
+/** `server` is the letter that a proxy routes by. It is no secret, unlike the rest of a key. */
+export function openSocket(path: string, server: string): WebSocket {
+  const address = new URL(server ? `${path}?at=${encodeURIComponent(server)}` : path, document.baseURI);
   address.protocol = address.protocol.replace("http", "ws");
-  const reader = new FrameReader();
-  const opened = new WebSocket(address);
-  opened.binaryType = "arraybuffer";
-  opened.onopen = () => opened.send(JSON.stringify({ type: "hello", page, lab, key: roomKey() } satisfies FromPage));
+  return Object.assign(new WebSocket(address), { binaryType: "arraybuffer" });
+}
+
+export function connect(lab: string, delay = 250) {
+  const reader = new FrameReader<Envelope>();
+  const opened = openSocket("socket", roomKey()?.match(/^([A-Z])\./)?.[1] ?? "");
+  const hello: FromPage = { type: "hello", page, lab, key: roomKey(), confirmed: confirmedSoFar };
+  opened.onopen = () => opened.send(JSON.stringify(hello));
   opened.onmessage = ({ data }) => {
     if (typeof data === "string") return receive(JSON.parse(data), opened, lab);
     if (!newest) requestAnimationFrame(paint);
@@ -42,19 +57,34 @@ export function connect(lab: string, delay = 250) {
 function receive(message: ToPage, from: WebSocket, lab: string) {
   if (message.type === "welcome") {
     if (message.build !== document.documentElement.dataset.build) return location.reload();
+    if (screen.value && roomKey() !== message.key) tell("The server no longer has your room, so this is a new one.", true);
+    const resuming = new URLSearchParams(location.search).has("resume");
+    if (resuming) history.replaceState(null, "", location.pathname);
     sessionStorage.setItem(KEY, message.key);
+    tier.value = message.tier;
+    showClass(message.classroom);
     socket = from;
     unacknowledged = 0;
     link.value = "open";
     outbox.value.forEach(post);
-    if (!screen.value) opening = send({ type: "lab", lab });
+    if (!screen.value) opening = resuming ? 0 : send({ type: "lab", lab });
+    else if (lastLook) send(lastLook);
+  } else if (message.type === "class") {
+    showClass(message.state);
+  } else if (message.kind === "refused") {
+    location.replace(new URL("join", document.baseURI));
   } else if (message.kind === "preparing") {
     preparing.value = message.message;
   } else {
     preparing.value = "";
     outbox.value = outbox.value.filter((request) => request.number !== message.number);
-    tell(message.message, true);
+    tell(message.message, message.kind === "error");
   }
+}
+
+function showClass(state: ClassState | null) {
+  if (state && state.code !== classState.value?.code) ownClassKey.set(roomKey());
+  classState.value = state;
 }
 
 function paint() {
@@ -63,6 +93,7 @@ function paint() {
   // Acknowledging first lets the server draw the next frame while this one is painted.
   if (unacknowledged) post({ type: "ack", frames: unacknowledged });
   unacknowledged = 0;
+  confirmedSoFar = confirmed;
   if (confirmed < opening) return;
   batch(() => {
     screen.value = next;
@@ -79,6 +110,7 @@ function post(message: FromPage) {
 /** Commands with the same `gesture` are undone together. */
 export function send(command: Command, gesture?: string): number {
   flush();
+  if (command.type === "look") lastLook = command;
   const request: Request = { type: "request", number: ++requests, command, gesture };
   outbox.value = [...outbox.value, request];
   post(request);

@@ -21,10 +21,10 @@ const HEAD = 16;
 const text = new TextDecoder();
 
 /** A layer that did not change stays the same object, which is how the page knows not to repaint it. */
-export class FrameReader {
+export class FrameReader<Root> {
   private layers = new Map<number, Layer>();
 
-  read(message: ArrayBuffer): Envelope {
+  read(message: ArrayBuffer): Root {
     const view = new DataView(message);
     let key = 0;
     for (let at = 0; at < message.byteLength; at += view.getUint32(at, true)) {
@@ -39,7 +39,7 @@ export class FrameReader {
     };
     keep(key);
     this.layers = live;
-    return live.get(key)?.value as Envelope;
+    return live.get(key)?.value as Root;
   }
 
   private parse(message: ArrayBuffer, start: number, length: number): Layer {

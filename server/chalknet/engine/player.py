@@ -14,6 +14,11 @@ FRAME_SECONDS = 1 / 80
 """Just faster than a display, so that the pages' acknowledgements set the beat."""
 FLAT_OUT_FRAME_SECONDS = 1 / 36
 HURRY_FRAME_SECONDS = 0.12
+CROWD = 8
+"""With more guests than this at work, moving pictures come less often, and the guests' are coarser."""
+CROWDED_DETAIL = 0.4
+GUEST_FRAME_SECONDS = (1 / 30, 1 / 12)
+"""With no crowd, and with a large one."""
 
 
 class Audience(Protocol):
@@ -27,17 +32,22 @@ class Audience(Protocol):
     def ready(self) -> bool:
         """Whether anyone could take a frame now."""
 
+    @property
+    def crowd(self) -> int:
+        """How many guests are at work on the server."""
+
+    def stepped(self) -> None: ...
+
     def show(self, screen: Screen) -> None: ...
 
     def fault(self, message: str) -> None: ...
 
 
 class Player:
-    def __init__(self, session: Session, audience: Audience, weight: float = 1.0) -> None:
+    def __init__(self, session: Session, audience: Audience, *, guest: bool = False) -> None:
         self.session = session
         self.audience = audience
-        self.weight = weight
-        self.detail = 1.0
+        self.guest = guest
         self._stale = True
         self._next_frame = 0.0
 
@@ -56,7 +66,11 @@ class Player:
             return math.inf
         session = self.session
         frame = self._next_frame if self.audience.ready else math.inf
-        return min(session.transport.due(session.runs, session.run, frame), frame if self._stale else math.inf)
+        steps = session.transport.due(session.runs, session.run, frame)
+        if self.guest and steps > 0 and frame < math.inf:
+            # One turn a frame costs less than several.
+            steps = max(steps, frame)
+        return min(steps, frame if self._stale else math.inf)
 
     def turn(self) -> None:
         try:
@@ -76,17 +90,32 @@ class Player:
         if (waiting and not self._next_frame) or transport.due(session.runs, session.run, 0.0) > perf_counter():
             return
         was_moving = transport.hurrying, transport.playing
-        self._stale |= transport.work(session.runs, session.run, self._next_frame if waiting else math.inf)
+        if transport.work(session.runs, session.run, self._next_frame if waiting else math.inf):
+            self._stale = True
+            self.audience.stepped()
         if (transport.hurrying, transport.playing) != was_moving:
             self._next_frame = 0.0
 
     def _draw(self) -> None:
         session, transport, began = self.session, self.session.transport, perf_counter()
-        animating = transport.phase(began) < 1 and any(run.lab.animated for run in session.runs)
-        self.audience.show(draw_session(session, self.detail))
+        animating = is_animating(session)
+        moving = transport.playing and session.run.can_advance
+        coarse = self.guest and moving and self.audience.crowd > CROWD
+        self.audience.show(draw_session(session, CROWDED_DETAIL if coarse else 1.0))
         self._stale = animating
+        seconds = self._frame_seconds()
         if transport.hurrying or (transport.playing and transport.speed is None):
             # Learning keeps at least two thirds of the time.
-            self._next_frame = began + max(FLAT_OUT_FRAME_SECONDS, 3 * (perf_counter() - began))
-        else:
-            self._next_frame = began + FRAME_SECONDS
+            seconds = max(seconds, FLAT_OUT_FRAME_SECONDS, 3 * (perf_counter() - began))
+        self._next_frame = began + seconds
+
+    def _frame_seconds(self) -> float:
+        crowd = self.audience.crowd
+        if not self.guest:
+            return FLAT_OUT_FRAME_SECONDS if crowd > CROWD else FRAME_SECONDS
+        shortest, longest = GUEST_FRAME_SECONDS
+        return min(shortest * max(1, crowd / CROWD), longest)
+
+
+def is_animating(session: Session) -> bool:
+    return session.transport.phase(perf_counter()) < 1 and any(run.lab.animated for run in session.runs)

@@ -14,11 +14,14 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _MOST_CALLS_BETWEEN_TURNS = 32
+_GUESTS_SHARE = 0.4
+"""Of the time, however many they are, when the hosts could use all of it."""
+_MOST_CREDIT_SECONDS = 0.02
 
 
 class Job(Protocol):
-    weight: float
-    """Its share of the time when there is not enough for all."""
+    guest: bool
+    """Guests share one part of the time evenly, so that no number of them crowds out a presenter."""
 
     def due(self) -> float:
         """When it next has work, on the `perf_counter` clock; infinity if only a call can give it some."""
@@ -28,9 +31,14 @@ class Job(Protocol):
 
 class Scheduler:
     def __init__(self) -> None:
+        self.crowd = 0
+        """How many guests were at work in the last second."""
         self._calls: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._used: dict[Job, float] = {}
-        self._floor = 0.0
+        self._floors = {False: 0.0, True: 0.0}
+        self._hosts_credit = 0.0
+        self._busy_guests: set[Job] = set()
+        self._counted_at = 0.0
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="chalknet-scheduler", daemon=True)
         self._thread.start()
@@ -54,7 +62,8 @@ class Scheduler:
         self._calls.put(lambda: None)
 
     def add(self, job: Job) -> None:
-        self.submit(lambda: self._used.setdefault(job, self._floor))
+        """Adding it again starts its account afresh."""
+        self.submit(lambda: self._used.update({job: 0.0}))
 
     def remove(self, job: Job) -> None:
         self.submit(lambda: self._used.pop(job, None))
@@ -66,24 +75,42 @@ class Scheduler:
 
     def _run(self) -> None:
         while not self._stopping:
-            now = perf_counter()
-            dues = {job: job.due() for job in self._used}
-            ready = [job for job, due in dues.items() if due <= now]
-            if ready:
-                self._give_turn(min(ready, key=self._used.__getitem__))
-            self._take_calls(0.0 if ready else min(dues.values(), default=math.inf) - now)
+            self._take_calls(self._serve_next())
+
+    def _serve_next(self) -> float:
+        """Gives a turn to the most deserving job that has work. If none has, returns how long to wait."""
+        now, soonest, guests_first = perf_counter(), math.inf, self._hosts_credit < 0
+        by_use = sorted(self._used, key=self._used.__getitem__)
+        for guests in (guests_first, not guests_first):
+            for job in by_use:
+                if job.guest == guests:
+                    if (due := job.due()) <= now:
+                        self._give_turn(job)
+                        return 0.0
+                    soonest = min(soonest, due)
+        return soonest - now
 
     def _give_turn(self, job: Job) -> None:
         # A job that has been idle goes next, but has saved up no credit.
-        self._floor = max(self._floor, self._used[job])
+        floor = self._floors[job.guest] = max(self._floors[job.guest], self._used[job])
         began = perf_counter()
+        self._count_crowd(job, began)
         try:
             job.turn()
         except Exception:
             log.exception("A job failed and was dropped")
             del self._used[job]
             return
-        self._used[job] = self._floor + (perf_counter() - began) / job.weight
+        spent = perf_counter() - began
+        self._used[job] = floor + spent
+        credit = self._hosts_credit + spent * (1 - _GUESTS_SHARE if job.guest else -_GUESTS_SHARE)
+        self._hosts_credit = min(max(credit, -_MOST_CREDIT_SECONDS / 10), _MOST_CREDIT_SECONDS)
+
+    def _count_crowd(self, job: Job, now: float) -> None:
+        if job.guest:
+            self._busy_guests.add(job)
+        if now > self._counted_at + 1:
+            self.crowd, self._busy_guests, self._counted_at = len(self._busy_guests), set(), now
 
     def _take_calls(self, wait: float) -> None:
         try:

@@ -1,7 +1,9 @@
 """The FastAPI application."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+
+from pathlib import Path
 
 from fastapi import FastAPI, Request, WebSocket
 from fastapi.middleware.gzip import GZipMiddleware
@@ -13,20 +15,32 @@ from chalknet.rooms.registry import Registry
 from chalknet.web import pages
 from chalknet.web.api import routers
 from chalknet.web.connection import Connection
-from chalknet.web.guard import LOOPBACK_NAMES, Guard
+from chalknet.home import data_folder
+from chalknet.rooms.limits import Guesses
+from chalknet.rooms.sections import Sections
+from chalknet.web.access import GuestUploads
+from chalknet.web.follower import Follower
+from chalknet.web.guard import Guard
+from chalknet.web.hosting import Hosting
 
 
-def create_app(hosts: Collection[str] = LOOPBACK_NAMES) -> FastAPI:
+def create_app(hosting: Hosting | None = None, rooms_file: Path | None = None) -> FastAPI:
+    hosting = hosting or Hosting()
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.registry = Registry()
+        app.state.registry = Registry(rooms_file or data_folder() / "rooms.sqlite", hosting.letter)
+        app.state.sections = Sections(app.state.registry)
         yield
-        app.state.registry.close()
+        await app.state.registry.close()
 
     # FastAPI's own documentation pages load from the internet, so they are off.
     app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.state.hosting, app.state.broadcasts = hosting, {}
+    app.state.passphrase_guesses = Guesses(rate=1 / 30, burst=10)
     app.add_middleware(GZipMiddleware, compresslevel=5)
-    app.add_middleware(Guard, hosts=hosts)
+    app.add_middleware(GuestUploads)
+    app.add_middleware(Guard, answers_to=hosting.answers_to)
     app.mount("/static", pages.Bundle(directory=pages.BUNDLE))
     for router in (pages.router, *routers()):
         app.include_router(router)
@@ -42,6 +56,10 @@ def create_app(hosts: Collection[str] = LOOPBACK_NAMES) -> FastAPI:
 
     @app.websocket("/socket")
     async def socket(websocket: WebSocket) -> None:
-        await Connection(websocket, app.state.registry, pages.build_id()).serve()
+        await Connection(websocket, app.state.registry, pages.build_id(), hosting.tier_of(websocket)).serve()
+
+    @app.websocket("/socket/class")
+    async def class_socket(websocket: WebSocket) -> None:
+        await Follower(websocket, app.state.sections, app.state.broadcasts, pages.build_id()).serve()
 
     return app

@@ -1,28 +1,29 @@
-"""One page's websocket: its commands in, the newest frame out, and never more than it can paint."""
+"""A lab page's websocket: its commands in, the newest frame out, and never more than it can paint."""
 
 import asyncio
 import logging
 from collections import deque
 from collections.abc import Set
-from contextlib import suppress
-from typing import Any
 
-from fastapi import WebSocket, WebSocketDisconnect
+from fastapi import WebSocket
 from pydantic import ValidationError
 
 from chalknet.engine.screen import Screen
 from chalknet.engine.session import Session
 from chalknet.errors import InputError, explain
 from chalknet.labs.catalog import find_lab
+from chalknet.rooms.limits import Allowance
 from chalknet.rooms.registry import Registry
-from chalknet.rooms.room import Room, prepared
+from chalknet.rooms.room import NoticeKind, Room, prepared
+from chalknet.rooms.store import Tier
 from chalknet.web.frames import Frame, encode
-from chalknet.web.protocol import Ack, Hello, Notice, Request, ToPage, Welcome, from_page
+from chalknet.web.link import Link
+from chalknet.web.protocol import Ack, ClassNews, ClassState, Hello, Notice, Request, Welcome, from_page
 
 log = logging.getLogger(__name__)
 
 MOST_UNACKNOWLEDGED = 2
-SEND_SECONDS = 10
+MOST_GUEST_PAGES = 4
 
 _latest: tuple[Screen, Frame] | None = None
 
@@ -35,19 +36,18 @@ def _frame_of(screen: Screen) -> Frame:
     return _latest[1]
 
 
-class Connection:
-    def __init__(self, socket: WebSocket, registry: Registry, build: str) -> None:
+class Connection(Link):
+    def __init__(self, socket: WebSocket, registry: Registry, build: str, tier: Tier | None) -> None:
+        """`tier` is the kind of room that it may open if it has none to return to."""
+        super().__init__(socket)
         self.page = ""
-        self._socket = socket
-        self._registry = registry
-        self._build = build
+        self._registry, self._build, self._tier = registry, build, tier
         self._room: Room | None = None
-        self._loop = asyncio.get_running_loop()
-        self._news = asyncio.Event()
-        self._notices: deque[ToPage] = deque(maxlen=32)
         self._newest: deque[tuple[Frame, int]] = deque(maxlen=1)
         self._held: Set[int] = frozenset()
         self._unacknowledged = 0
+        self._class_changed = False
+        self._guest_messages = Allowance(rate=200, burst=400)
 
     @property
     def ready(self) -> bool:
@@ -57,66 +57,75 @@ class Connection:
         self._newest.append((_frame_of(screen), confirmed))
         self._loop.call_soon_threadsafe(self._news.set)
 
-    def tell(self, kind: Any, message: str, number: int | None = None) -> None:
-        self._notices.append(Notice(kind=kind, message=message, number=number))
+    def tell(self, kind: NoticeKind, message: str, number: int | None = None) -> None:
+        self._messages.append(Notice(kind=kind, message=message, number=number))
         self._loop.call_soon_threadsafe(self._news.set)
 
-    async def serve(self) -> None:
-        await self._socket.accept()
-        tasks = [asyncio.create_task(self._receive()), asyncio.create_task(self._send())]
+    def class_changed(self) -> None:
+        self._class_changed = True
+        self._news.set()
+
+    async def _take(self, text: str) -> None:
+        number = None
         try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            if self._room:
-                self._room.leave(self)
-            for task in tasks:
-                task.cancel()
+            message = from_page.validate_json(text)
+            number = message.number if isinstance(message, Request) else None
+            await self._obey(message)
+        except (ValidationError, InputError) as error:
+            self.tell("error", explain(error), number)
+        except Exception:
+            log.exception("A command failed")
+            self.tell("error", "That did not work, because of a fault in chalknet. Nothing was changed.", number)
+        if (self._room is None or self._room.player.guest) and (wait := self._guest_messages.borrow(1)):
+            await asyncio.sleep(wait)
 
-    async def _receive(self) -> None:
-        while (event := await self._socket.receive())["type"] == "websocket.receive":
-            number = None
-            try:
-                message = from_page.validate_json(event.get("text") or b"")
-                number = message.number if isinstance(message, Request) else None
-                await self._take(message)
-            except (ValidationError, InputError) as error:
-                self.tell("error", explain(error), number)
-            except Exception:
-                log.exception("A command failed")
-                self.tell("error", "That did not work, because of a fault in chalknet. Nothing was changed.", number)
-
-    async def _take(self, message: Hello | Request | Ack) -> None:
+    async def _obey(self, message: Hello | Request | Ack) -> None:
         if isinstance(message, Hello) != (self._room is None):
             raise InputError("A connection begins with one hello.")
         if isinstance(message, Hello):
             await self._enter(message)
         elif isinstance(message, Ack) and self._room:
             self._unacknowledged = max(0, self._unacknowledged - message.frames)
-            self._news.set()
-            self._room.wake()
+            if self._newest:
+                self._news.set()
+            self._room.scheduler.wake()
         elif isinstance(message, Request) and self._room:
             await self._room.command(self, message.number, message.command, message.gesture)
 
     async def _enter(self, hello: Hello) -> None:
-        room = self._registry.find(hello.key)
+        self._hello_deadline.cancel()
+        try:
+            room = await self._registry.find(hello.key) or await self._open(hello.lab)
+        finally:
+            # A page that was turned away tries again when this closes the connection.
+            self._hello_deadline = self._loop.call_later(10, self.hang_up)
         if room is None:
-            lab_type = find_lab(hello.lab)
-            await prepared(lab_type, self)
-            room = self._registry.open(await asyncio.to_thread(lambda: Session(lab_type.start())))
+            self.tell("refused", "This server only lets visitors join a class.")
+            return self.hang_up()
+        self._hello_deadline.cancel()
+        if room.player.guest and len(room.watchers) >= MOST_GUEST_PAGES:
+            room.watchers[0].hang_up()
         self.page, self._room = hello.page, room
-        self._notices.append(Welcome(key=room.key, build=self._build))
-        self._news.set()
-        room.join(self)
+        self._post(Welcome(key=room.key, build=self._build, tier=room.tier, classroom=ClassState.of(room)))
+        room.join(self, hello.confirmed)
 
-    async def _send(self) -> None:
-        with suppress(WebSocketDisconnect, TimeoutError, RuntimeError):
-            while await self._news.wait():
-                self._news.clear()
-                async with asyncio.timeout(SEND_SECONDS):
-                    while self._notices:
-                        await self._socket.send_text(self._notices.popleft().model_dump_json())
-                    if self._newest and self._unacknowledged < MOST_UNACKNOWLEDGED:
-                        self._unacknowledged += 1
-                        frame, confirmed = self._newest.pop()
-                        message, self._held = frame.message(self._held, confirmed), frame.layers.keys()
-                        await self._socket.send_bytes(message)
+    async def _open(self, lab: str) -> Room | None:
+        if self._tier is None:
+            return None
+        lab_type = find_lab(lab)
+        await prepared(lab_type, self)
+        return self._registry.open(await asyncio.to_thread(lambda: Session(lab_type.start())), self._tier)
+
+    async def _send_news(self) -> None:
+        if self._newest and self._unacknowledged < MOST_UNACKNOWLEDGED:
+            self._unacknowledged += 1
+            frame, confirmed = self._newest.pop()
+            message, self._held = frame.message(self._held, confirmed), frame.layers.keys()
+            await self._socket.send_bytes(message)
+        if self._class_changed and self._room:
+            self._class_changed = False
+            await self._socket.send_text(ClassNews(state=ClassState.of(self._room)).model_dump_json())
+
+    def _leave(self) -> None:
+        if self._room:
+            self._room.leave(self)

@@ -23,7 +23,7 @@ from chalknet.picture import Panel
 Reference = dict[str, int]
 
 _HEAD = struct.Struct("<IId")
-_TYPES = {"float32": "f32", "int32": "i32", "uint8": "u8"}
+_TYPES: dict[np.dtype[Any], str] = {np.dtype("f4"): "f32", np.dtype("i4"): "i32", np.dtype("u1"): "u8"}
 
 
 @dataclass(frozen=True)
@@ -37,18 +37,23 @@ class Frame:
         return b"".join([*fresh, _pack({"screen": self.root, "confirmed": confirmed})[1]])
 
 
-def encode(screen: Screen) -> Frame:
-    layers: dict[int, bytes] = {}
+class Layers(dict[int, bytes]):
+    """By key, children before parents."""
 
-    def keep(key: int, packed: bytes) -> Reference:
-        layers[key] = packed
+    def keep(self, key: int, packed: bytes) -> Reference:
+        self[key] = packed
         return {"$layer": key}
 
-    def layer(part: Any, **children: Any) -> Reference:
-        return keep(*_pack({**vars(part), **children}))
+    def part(self, part: Any, **children: Any) -> Reference:
+        return self.keep(*_pack({**vars(part), **children}))
 
-    def panel(part: Panel) -> Reference:
-        return layer(part, marks=[layer(mark) for mark in part.marks])
+    def panel(self, panel: Panel) -> Reference:
+        return self.part(panel, marks=[self.part(mark) for mark in panel.marks])
+
+
+def encode(screen: Screen) -> Frame:
+    layers = Layers()
+    layer, panel = layers.part, layers.panel
 
     def run(part: RunView) -> Reference:
         picture = part.picture
@@ -57,7 +62,7 @@ def encode(screen: Screen) -> Frame:
     overlay = screen.overlay and panel(screen.overlay)
     root = layer(
         screen,
-        lab=keep(*_pack_lab(screen.lab)),
+        lab=layers.keep(*_pack_lab(screen.lab)),
         setup=layer(screen.setup),
         overlay=overlay,
         comparing=layer(screen.comparing),
@@ -79,9 +84,9 @@ def _pack(value: Any) -> tuple[int, bytes]:
         nonlocal offset
         if isinstance(item, np.generic):
             return item.item()
-        if item.dtype.name not in _TYPES:
+        if item.dtype not in _TYPES:
             return item.tolist()
-        reference = {"$array": (_TYPES[item.dtype.name], offset), "shape": item.shape}
+        reference = {"$array": (_TYPES[item.dtype], offset), "shape": item.shape}
         arrays.append(item.tobytes() + bytes(-item.nbytes % 8))
         offset += len(arrays[-1])
         return reference

@@ -1,6 +1,6 @@
 """Keeps other sites' pages from using the server through a visitor's browser."""
 
-from collections.abc import Collection
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -8,15 +8,13 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
-
 
 class Guard:
     """Checking Host stops DNS rebinding. Checking Origin stops cross-site websockets and posts."""
 
-    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, answers_to: Callable[[str], bool]) -> None:
         self._app = app
-        self._hosts = hosts
+        self._answers_to = answers_to
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None if scope["type"] == "lifespan" else self._refusal(Headers(scope=scope))
@@ -30,8 +28,8 @@ class Guard:
     def _refusal(self, headers: Headers) -> str | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         try:
-            if urlsplit(f"//{host}").hostname not in self._hosts:
-                return "This server does not answer to that host name."
+            if not self._answers_to(urlsplit(f"//{host}").hostname or ""):
+                return "This server does not answer to that host name. Its --host-name option adds one."
             if origin is not None and urlsplit(origin.lower()).netloc != host:
                 return "This server does not take requests from other sites."
         except ValueError:

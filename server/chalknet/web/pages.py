@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from fastapi import APIRouter, Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
@@ -60,7 +60,13 @@ def page(request: Request, status: int = 200) -> HTMLResponse:
 
 
 @router.get("/")
-async def gallery(request: Request) -> HTMLResponse:
+async def gallery(request: Request) -> Response:
+    """A student needs to type only the server's address."""
+    return page(request) if request.app.state.hosting.tier_of(request) else RedirectResponse("join")
+
+
+@router.get("/join")
+async def join(request: Request) -> HTMLResponse:
     return page(request)
 
 

@@ -9,6 +9,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from chalknet.engine.commands import Command
 from chalknet.engine.screen import Screen
 from chalknet.web import api
+from chalknet.web.class_frames import ClassView
+from chalknet.web.class_protocol import FromStudent, ToStudent
 from chalknet.web.protocol import FromPage, ToPage
 
 
@@ -32,8 +34,8 @@ class _ForTypeScript(GenerateJsonSchema):
 
 
 def schema() -> dict[str, Any]:
-    taken: dict[str, Any] = {"FromPage": FromPage, "Command": Command}
-    sent: dict[str, Any] = {"Screen": Screen, "ToPage": ToPage}
+    taken: dict[str, Any] = {"FromPage": FromPage, "Command": Command, "FromStudent": FromStudent}
+    sent: dict[str, Any] = {"Screen": Screen, "ToPage": ToPage, "ToStudent": ToStudent, "ClassView": ClassView}
     sent |= {kind.__name__: kind for module in api.modules() for kind in module.PAGE_TYPES}
     inputs: list[Any] = [(name, "serialization", TypeAdapter(kind)) for name, kind in sent.items()]
     inputs += [(name, "validation", TypeAdapter(kind)) for name, kind in taken.items()]
