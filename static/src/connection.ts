@@ -1,5 +1,6 @@
 /** The websocket: reconnects by itself, and sends again whatever the server has not confirmed. */
 import { batch } from "@preact/signals";
+import { embedded } from "./options";
 import type { ClassState, Command, FromPage, Request, ToPage } from "./protocol";
 import { classState, ownClassKey, tier } from "./room/state";
 import { link, outbox, preparing, screen, tell } from "./store";
@@ -21,10 +22,12 @@ let confirmedSoFar = 0;
 /** A server that has restarted needs to hear it again. */
 let lastLook: Command | null = null;
 
-export const roomKey = () => sessionStorage.getItem(KEY);
+let key = embedded ? null : sessionStorage.getItem(KEY);
 
-export function goToRoom(key: string, lab: string) {
-  sessionStorage.setItem(KEY, key);
+export const roomKey = () => key;
+
+export function goToRoom(other: string, lab: string) {
+  sessionStorage.setItem(KEY, other);
   location.assign(new URL(`labs/${encodeURIComponent(lab)}?resume`, document.baseURI));
 }
 
@@ -57,10 +60,13 @@ export function connect(lab: string, delay = 250) {
 function receive(message: ToPage, from: WebSocket, lab: string) {
   if (message.type === "welcome") {
     if (message.build !== document.documentElement.dataset.build) return location.reload();
-    if (screen.value && roomKey() !== message.key) tell("The server no longer has your room, so this is a new one.", true);
+    if (screen.value && roomKey() !== message.key)
+      tell("The server no longer has your room, so this is a new one.", true);
     const resuming = new URLSearchParams(location.search).has("resume");
     if (resuming) history.replaceState(null, "", location.pathname);
-    sessionStorage.setItem(KEY, message.key);
+    key = message.key;
+    // The frames of one page share their storage, and each embedded lab needs a room of its own.
+    if (!embedded) sessionStorage.setItem(KEY, key);
     tier.value = message.tier;
     showClass(message.classroom);
     socket = from;

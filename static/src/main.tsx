@@ -11,4 +11,7 @@ const lab = route.match(/^labs\/([^/]+)$/)?.[1];
 
 if (lab) connect(decodeURIComponent(lab));
 if (route !== "join") attempt(loadCatalog);
-render(lab ? <LabPage /> : route === "join" ? <JoinPage /> : <Gallery />, document.getElementById("app") as HTMLElement);
+render(
+  lab ? <LabPage /> : route === "join" ? <JoinPage /> : <Gallery />,
+  document.getElementById("app") as HTMLElement,
+);

@@ -22,7 +22,9 @@ class Question(Message):
     """With no choices, the students draw the boundary that they predict."""
 
     text: str = Field(min_length=1, max_length=1_000)
-    choices: tuple[Annotated[str, Field(min_length=1, max_length=300)], ...] = Field((), max_length=MOST_CHOICES)
+    choices: tuple[Annotated[str, Field(min_length=1, max_length=300)], ...] = Field(
+        default=(), max_length=MOST_CHOICES
+    )
     correct: int | None = None
 
     @model_validator(mode="after")

@@ -101,7 +101,8 @@ class Store:
 
     async def close(self) -> None:
         await self.commit()
-        await self._aside(lambda: self._connection and self._connection.close())
+        if self._connection:
+            await self._aside(self._connection.close)
         self._thread.shutdown()
 
     async def _aside(self, work: Callable[[], T]) -> T:

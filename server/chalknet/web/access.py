@@ -3,13 +3,11 @@
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
-
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from chalknet.errors import InputError
 from chalknet.rooms.room import Room
-
 
 MOST_GUEST_BYTES = 4 * 2**20
 

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-
 from pathlib import Path
 
 from fastapi import FastAPI, Request, WebSocket
@@ -11,14 +10,14 @@ from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
 from chalknet.errors import InputError, explain
-from chalknet.rooms.registry import Registry
-from chalknet.web import pages
-from chalknet.web.api import routers
-from chalknet.web.connection import Connection
 from chalknet.home import data_folder
 from chalknet.rooms.limits import Guesses
+from chalknet.rooms.registry import Registry
 from chalknet.rooms.sections import Sections
+from chalknet.web import pages
 from chalknet.web.access import GuestUploads
+from chalknet.web.api import routers
+from chalknet.web.connection import Connection
 from chalknet.web.follower import Follower
 from chalknet.web.guard import Guard
 from chalknet.web.hosting import Hosting

@@ -85,7 +85,7 @@ def _grid_step(axis: Axis) -> float:
 
 def _split(mark: AnyMark, first_added: int) -> Iterator[AnyMark]:
     """The data goes in several marks, so that a new point changes only the last."""
-    if not (isinstance(mark, Points) and mark.drag == DATA_HANDLE and np.size(mark.keys) > 1) or mark.labels:
+    if not isinstance(mark, Points) or mark.drag != DATA_HANDLE or mark.keys is None or mark.labels:
         yield mark
         return
     ids = np.asarray(mark.keys)

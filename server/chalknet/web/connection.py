@@ -101,7 +101,8 @@ class Connection(Link):
             self._hello_deadline = self._loop.call_later(10, self.hang_up)
         if room is None:
             self.tell("refused", "This server only lets visitors join a class.")
-            return self.hang_up()
+            self.hang_up()
+            return
         self._hello_deadline.cancel()
         if room.player.guest and len(room.watchers) >= MOST_GUEST_PAGES:
             room.watchers[0].hang_up()

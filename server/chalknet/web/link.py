@@ -69,5 +69,6 @@ class Link(ABC):
                     while self._messages:
                         await self._socket.send_text(self._messages.popleft().model_dump_json())
                     if self._hanging_up:
-                        return await self._socket.close()
+                        await self._socket.close()
+                        return
                     await self._send_news()

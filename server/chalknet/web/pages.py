@@ -21,7 +21,7 @@ BUNDLE = _PACKAGE / "static" / "dist" if (_PACKAGE / "static").is_dir() else _PA
 
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
-    "connect-src 'self' blob:; object-src 'none'; base-uri 'self'; form-action 'self'"
+    "connect-src 'self' blob:; media-src blob:; object-src 'none'; base-uri 'self'; form-action 'self'"
 )
 
 # Windows may have .js registered as plain text, which browsers refuse to run as a module.

@@ -83,11 +83,19 @@ function Question({ poll }: { poll: PollView }) {
     <section class="class-question card" aria-label="Question">
       <h2>{poll.text}</h2>
       {poll.revealed && <Tally poll={poll} own={choice} />}
-      {poll.revealed && !poll.choices.length && <p>The pink lines are the class's predictions. The thick one is yours.</p>}
+      {poll.revealed && !poll.choices.length && (
+        <p>The pink lines are the class's predictions. The thick one is yours.</p>
+      )}
       {!poll.revealed && (
         <>
           {poll.choices.map((text, at) => (
-            <button key={at} type="button" class="choice" aria-pressed={choice === at} onClick={() => respond({ choice: at })}>
+            <button
+              key={at}
+              type="button"
+              class="choice"
+              aria-pressed={choice === at}
+              onClick={() => respond({ choice: at })}
+            >
               <b>{letterOf(at)}</b> {text}
             </button>
           ))}

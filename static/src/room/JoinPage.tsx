@@ -62,7 +62,14 @@ function Door() {
         >
           <label>
             The code on the screen
-            <input name="code" required maxLength={12} autocomplete="off" autocapitalize="characters" spellcheck={false} />
+            <input
+              name="code"
+              required
+              maxLength={12}
+              autocomplete="off"
+              autocapitalize="characters"
+              spellcheck={false}
+            />
           </label>
           <button type="submit" class="primary">
             Join

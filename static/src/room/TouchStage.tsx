@@ -30,10 +30,18 @@ export function TouchStage({ panel, summary }: { panel: Panel; summary: string }
     const ring = (at: Point, stroke: string) =>
       surface.shape((pen) => pen.arc(...at, 10 * magnify, 0, 2 * Math.PI), { stroke, width: 1.5 });
     for (const { xy, label = 0 } of taps) {
-      paintGlyph(surface, theme, { shape: "class", hollow: true, opacity: 1 }, [...pixel(xy), 6], theme[classRole(label)], label);
+      paintGlyph(
+        surface,
+        theme,
+        { shape: "class", hollow: true, opacity: 1 },
+        [...pixel(xy), 6],
+        theme[classRole(label)],
+        label,
+      );
     }
     for (const xy of points) ring(pixel(xy), theme.ink);
-    for (const stroke of strokes) surface.shape((pen) => through(pen, stroke.map(pixel)), { stroke: theme.class3, width: 4 });
+    for (const stroke of strokes)
+      surface.shape((pen) => through(pen, stroke.map(pixel)), { stroke: theme.class3, width: 4 });
     if (cursor) ring(cursor, theme.update);
   };
 

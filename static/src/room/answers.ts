@@ -47,6 +47,9 @@ export function respond(given: Partial<Answer>) {
 export function addStroke(stroke: Stroke) {
   const count = Math.min(stroke.length, MOST_STROKE_POINTS);
   if (count < 2) return;
-  const thinned = Array.from({ length: count }, (_, at) => stroke[Math.round((at * (stroke.length - 1)) / (count - 1))]);
+  const thinned = Array.from(
+    { length: count },
+    (_, at) => stroke[Math.round((at * (stroke.length - 1)) / (count - 1))],
+  );
   respond({ strokes: [...(answer.value.strokes ?? []), thinned].slice(-MOST_STROKES) });
 }
