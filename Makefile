@@ -32,6 +32,7 @@ bench: bundle chromium
 
 pictures: bundle chromium
 	$(BIN)/python -m scripts.pictures $(ARGS)
+	$(BIN)/python -m scripts.reference
 
 bundle: $(VENV)/installed-dev
 	cd static && $(BIN)/node build.mjs

@@ -4,7 +4,8 @@
 
 A shot is a lab's id and any of these, joined by slashes:
     steps=N  preset=ID  experiment=INDEX  size=1024x768  phone  dark  slow=SECONDS  PARAMETER=VALUE
-as in `som/preset=ring/steps=400/rows=10`; a list is `8,8` or `8,`. An experiment runs to its end unless steps are given.
+as in `som/preset=ring/steps=400/rows=10`; a list is `8,8` or `8,`.
+An experiment runs to its end unless steps are given.
 `slow` takes one more step in slow motion, and shoots that long into it. `gallery` is the home page.
 """
 

@@ -124,7 +124,7 @@ def test_everything_on_the_stage_works_by_keyboard(lab):
     command(lab, type="preset", recipe={"preset": "empty"})
     lab.keyboard.press("Tab")
     lab.locator(STAGE).focus()
-    for key in ("Enter", *["ArrowRight"] * 5, "1", "Enter", "Shift+ArrowUp", "Shift+ArrowUp"):
+    for key in (*["ArrowDown"] * 5, "Enter", *["ArrowRight"] * 5, "1", "Enter", "Shift+ArrowUp", "Shift+ArrowUp"):
         lab.keyboard.press(key)
         settle(lab)
     image = pixels(lab)

@@ -9,6 +9,7 @@ import click
 from pydantic import ValidationError
 
 from chalknet.cli.check import check
+from chalknet.cli.data import data
 from chalknet.cli.labs import list_labs
 from chalknet.cli.run import run
 from chalknet.cli.serve import serve, serve_options
@@ -38,6 +39,7 @@ def chalknet(context: click.Context, /, lab_files: tuple[Path, ...], **options: 
 chalknet.add_command(check)
 chalknet.add_command(list_labs)
 chalknet.add_command(run)
+chalknet.add_command(data)
 
 
 def main() -> None:

@@ -113,7 +113,7 @@ def _thumbnail(preset: Preset) -> Panel:
     data = preset.data()
     few = data.erasing(np.random.default_rng(0).permutation(data.ids)[_POINTS_IN_A_THUMBNAIL:].tolist())
     plane = Plane.of(data)
-    size = 2.4 if len(few) <= 100 else 1.5
+    size = 1.9 if len(few) <= 60 else 1.1
     drawn = Stage(Samples(few, rescale=False, holdout=0), plane).points(size=size)
     colors = 255 * few.x.clip(0, 1) if data.features == tuple(COLOR_FEATURES) else None
     marks = [

@@ -8,11 +8,12 @@ import numpy as np
 
 from chalknet.picture.marks import Mark, Numbers, Values
 
-Palette = Literal["signed", "classes", "heat", "gray", "rgb", "none"]
+Palette = Literal["signed", "classes", "heat", "gray", "photo", "rgb", "none"]
 """
 signed: class 0 below zero, class 1 above.
 classes: a plane of scores for each class; the highest wins the cell.
 heat and gray: from `low` to `high`.
+photo: from black at `low` to white at `high`, in either theme.
 rgb: a last axis of three values in [0, 1].
 none: contours only.
 """

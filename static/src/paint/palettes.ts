@@ -40,6 +40,7 @@ function colorsOf(mark: Shaded, theme: Theme, wash: boolean, plane: number): Uin
   const hues = mark.palette === "classes" ? [hue(plane), hue(plane)] : [hue(0), hue(1)];
   const stops = theme.dark ? HEAT_IN_THE_DARK : HEAT;
   return Uint32Array.from(valuesOf(mark), (value, byte) => {
+    if (mark.palette === "photo") return pack([byte, byte, byte], 1);
     if (mark.palette === "gray") return pack(mix(paper, ink, byte / 255), 1);
     if (mark.palette === "heat") {
       const place = (byte / 256) * (stops.length - 1);

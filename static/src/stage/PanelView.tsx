@@ -61,6 +61,8 @@ export function PanelView({ panel, summary, run }: Props) {
       plot.current = fresh;
       paintings.set(canvas.current as HTMLCanvasElement, fresh);
       paintUnconfirmed(pending, fresh);
+      // What lies under the cursor may have changed.
+      cursor.value &&= { ...cursor.value };
       const window: [number, number, number, number] = [...fresh.projection.x.range, ...fresh.projection.y.range];
       if (!holdsData || run || reported.current === window.join()) return;
       reported.current = window.join();
@@ -88,7 +90,7 @@ export function PanelView({ panel, summary, run }: Props) {
           tabIndex={touchable ? 0 : undefined}
           aria-label={[panel.title && `${panel.title}:`, axes, summary].filter(Boolean).join(" ") || "Diagram"}
         />
-        <Hover cursor={cursor} plot={plot} canvas={canvas} panel={panel} />
+        <Hover cursor={cursor} plot={plot} canvas={canvas} />
         {camera.value !== HOME && (
           <button type="button" class="refit" onClick={() => (camera.value = HOME)}>
             Reset view
@@ -117,7 +119,6 @@ interface HoverProps {
   cursor: Signal<Cursor>;
   plot: RefObject<Plot | null>;
   canvas: RefObject<HTMLCanvasElement | null>;
-  panel: Panel;
 }
 
 function Hover({ cursor, plot, canvas }: HoverProps) {
