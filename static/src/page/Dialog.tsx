@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { IconButton } from "./Icon";
-import { Notice } from "./Notices";
+import { dialogsOpen, Notice } from "./Notices";
 
 interface Props {
   title: string;
@@ -17,6 +17,10 @@ export function Dialog({ title, onClose, wide, children }: Props) {
     const element = dialog.current as HTMLDialogElement;
     element.showModal();
     element.onpointerdown = (event) => event.target === element && element.close();
+    dialogsOpen.value++;
+    return () => {
+      dialogsOpen.value--;
+    };
   }, []);
   return (
     <dialog ref={dialog} class={wide ? "wide" : ""} aria-label={title} onClose={onClose}>
@@ -27,7 +31,7 @@ export function Dialog({ title, onClose, wide, children }: Props) {
         </header>
         {children}
       </div>
-      <Notice />
+      <Notice inDialog />
     </dialog>
   );
 }

@@ -7,7 +7,7 @@ import { lab, run, screen, transport } from "../store";
 import { Formula } from "./Formula";
 
 /** Faster than this, nobody can read the words, and typesetting them would cost frames. */
-const READING_MILLISECONDS = 180;
+const READING_MILLISECONDS = 240;
 
 const playing = computed(() => transport.value.playing);
 const picture = computed(() => run.value.picture);
@@ -46,7 +46,7 @@ function Words() {
         <h2>This step</h2>
         <p class="sentence">{card.sentence}</p>
         {card.formulas.map((tex, line) => (
-          <Formula key={line} tex={tex} />
+          <Formula key={line} tex={tex} hurried={playing.value} />
         ))}
       </Steady>
       <section class="card readouts" aria-label="Readouts">

@@ -15,18 +15,34 @@ async function load() {
   katex.value = module.default;
 }
 
-/** One line of TeX. It shrinks rather than overflows. */
-export function Formula({ tex }: { tex: string }) {
+/** Typesetting a whole card at once would drop a frame, so a hurried card takes a line a frame. */
+const turns = new Map<HTMLElement, () => void>();
+
+function takeTurn() {
+  const [[element, typeset] = []] = turns;
+  if (element) turns.delete(element);
+  typeset?.();
+  if (turns.size) requestAnimationFrame(takeTurn);
+}
+
+/** One line of TeX. It shrinks rather than overflows. While `hurried`, screen readers are spared its MathML. */
+export function Formula({ tex, hurried }: { tex: string; hurried?: boolean }) {
   const line = useRef<HTMLSpanElement>(null);
   useLayoutEffect(() => {
     if (!requested) setTimeout(() => requested || load(), 30);
     const element = line.current as HTMLElement;
-    katex.value?.render(tex, element, {
-      throwOnError: false,
-      strict: false,
-      trust: ({ command }) => command === "\\htmlClass",
-    });
-  }, [tex, katex.value]);
+    const typeset = () =>
+      katex.value?.render(tex, element, {
+        output: hurried ? "html" : "htmlAndMathml",
+        throwOnError: false,
+        strict: false,
+        trust: ({ command }) => command === "\\htmlClass",
+      });
+    turns.delete(element);
+    if (!hurried) return void typeset();
+    if (!turns.size) requestAnimationFrame(takeTurn);
+    turns.set(element, typeset);
+  }, [tex, hurried, katex.value]);
   useLayoutEffect(() => {
     const element = line.current as HTMLElement;
     const parent = element.parentElement as HTMLElement;

@@ -1,11 +1,16 @@
+import { signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { link, notice, preparing } from "../store";
 import { IconButton } from "./Icon";
 
-export function Notice() {
-  const shown = notice.value;
+/** A dialog covers the page, so while one is open it shows the notice itself. */
+export const dialogsOpen = signal(0);
+
+export function Notice({ inDialog = false }) {
+  const shown = inDialog || !dialogsOpen.value ? notice.value : null;
   useEffect(() => {
-    const timer = setTimeout(() => (notice.value = null), shown?.error ? 10_000 : 3000);
+    if (!shown) return;
+    const timer = setTimeout(() => (notice.value = null), shown.error ? 10_000 : 3000);
     return () => clearTimeout(timer);
   }, [shown]);
   return (

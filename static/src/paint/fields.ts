@@ -5,7 +5,8 @@ import { dashOf, type Plot } from "./plot";
 import type { Projection } from "./projection";
 import { blankCanvas, type Rect } from "./surface";
 
-const scratch = blankCanvas(1, 1);
+/** By size, because resizing a canvas costs more than filling it. */
+const scratches = new Map<string, CanvasRenderingContext2D>();
 
 /** The rows come bottom first, and an image wants them top first. */
 function imageOf(pixels: Uint32Array, columns: number): HTMLCanvasElement {
@@ -15,7 +16,10 @@ function imageOf(pixels: Uint32Array, columns: number): HTMLCanvasElement {
   for (let row = 0; row < rows; row++) {
     flipped.set(pixels.subarray(row * columns, (row + 1) * columns), (rows - 1 - row) * columns);
   }
-  Object.assign(scratch.canvas, { width: columns, height: rows });
+  const size = `${columns}×${rows}`;
+  if (scratches.size > 40) scratches.clear();
+  const scratch = scratches.get(size) ?? blankCanvas(columns, rows);
+  scratches.set(size, scratch);
   scratch.putImageData(image, 0, 0);
   return scratch.canvas;
 }

@@ -48,9 +48,17 @@ export function blankCanvas(width: number, height: number) {
 
 const ruler = blankCanvas(1, 1);
 
+const widths = new Map<string, number>();
+document.fonts.addEventListener("loadingdone", () => widths.clear());
+
 export function textWidth(words: string, size: number, bold = false): number {
-  ruler.font = fontOf(100, bold);
-  return (ruler.measureText(words).width * size) / 100;
+  const key = `${+bold}${words}`;
+  if (!widths.has(key)) {
+    if (widths.size > 2000) widths.clear();
+    ruler.font = fontOf(100, bold);
+    widths.set(key, ruler.measureText(words).width / 100);
+  }
+  return (widths.get(key) as number) * size;
 }
 
 const SOLID: number[] = [];
