@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from chalknet.cli import chalknet
-from scripts.browser import advance, command, open_lab, settle
+from scripts.browser import CLASS_HOST, advance, command, open_lab, serve, settle
 
 LESSON = Path(__file__).parents[1] / "fixtures" / "version-1.lesson.json"
 OVERFLOWING = """[...document.querySelectorAll("html, .lab, .lab > *, .words")]
@@ -88,6 +88,35 @@ def test_a_lesson_is_walked_with_a_clicker(page, server):
     page.mouse.move(400, 500)
     light = page.locator(".spotlight").bounding_box()
     assert (light["x"] + light["width"] / 2, light["y"] + light["height"] / 2) == pytest.approx((400, 500), abs=1)
+
+
+def test_a_class_votes_on_a_lessons_question(new_page):
+    page, phone = new_page(1024, 768), new_page(390, 844, has_touch=True)
+    with serve("--share", "--host-name", CLASS_HOST) as server:
+        address = server.address.replace("127.0.0.1", CLASS_HOST)
+        open_lab(page, address, "perceptron")
+        drop(page, "week.json", LESSON.read_text(encoding="utf-8"))
+        press(page, "Teach from the start")
+        press(page, "Invite class")
+        phone.goto(f"{address}/join")
+        phone.get_by_label("The code on the screen").fill(page.locator(".poster .code").inner_text())
+        phone.get_by_role("button", name="Join").tap()
+        assert click(page, "PageDown") == ("Two points", "setup")
+        expect(page.locator(".poster")).to_have_count(0)
+
+        click(page, "PageDown")
+        phone.get_by_role("button", name="B Two").tap()
+        expect(page.get_by_text("1 of 1 answered")).to_be_visible()
+        for key in ("PageDown", "PageUp", "PageDown"):
+            click(page, key)
+        expect(page.locator(".lesson output")).to_have_text(["", ""])
+        click(page, "PageDown")
+        expect(page.locator(".lesson output")).to_have_text(["0", "1"])
+        expect(phone.locator(".tally output")).to_have_text(["0", "1"])
+        assert page.evaluate(OVERFLOWING) == []
+
+        assert click(page, "PageDown", "PageDown") == ("XOR", "prediction")
+        expect(phone.get_by_text("Draw it on the picture")).to_be_visible()
 
 
 @pytest.mark.parametrize("size", [(1024, 768), (1920, 1080)])

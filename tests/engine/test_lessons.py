@@ -81,7 +81,7 @@ def test_what_is_not_a_lesson_is_refused(content):
 def test_the_run_waits_for_its_beat_and_stops_at_its_step(session):
     assert walk(session, XOR, "setup", afresh=True) == 0
     assert [walk(session, XOR, beat) for beat in ("prediction", "run", "explanation")] == [0, 40, 40]
-    assert walk(session, XOR, "prediction", afresh=True) == 0
+    assert [walk(session, XOR, beat) for beat in ("run", "prediction")] == [40, 0]
 
 
 def test_skipping_the_run_gives_the_same_result(session):
@@ -91,12 +91,13 @@ def test_skipping_the_run_gives_the_same_result(session):
     assert session.lab.learner.state.model_dump_json() == watched
 
 
-def test_points_added_in_class_stay_for_the_run(session):
+def test_points_added_in_class_stay_through_the_item(session):
     walk(session, XOR, "setup", afresh=True)
     count = len(session.lab.data)
     session.apply(AddPoints(xy=[(0.1, 0.2)]))
-    walk(session, XOR, "run")
-    assert len(session.lab.data) == count + 1
+    for beat in ("run", "setup", "explanation"):
+        walk(session, XOR, beat)
+        assert len(session.lab.data) == count + 1
 
 
 def test_a_saved_scene_can_run_from_an_earlier_step(session):
@@ -105,6 +106,7 @@ def test_a_saved_scene_can_run_from_an_earlier_step(session):
     assert (walk(session, item, "setup", afresh=True), walk(session, item, "run")) == (10, 30)
     assert walk(session, item, "run", afresh=True) == 30
     assert walk(session, item, "explanation", afresh=True) == 30
+    assert walk(session, Item(lab="perceptron", scene=item.scene), "setup", afresh=True) == 40
 
 
 def test_a_boundary_is_asked_for_only_where_there_is_one(session):

@@ -71,6 +71,11 @@ def test_only_the_owner_of_a_room_is_served(client, path):
     assert client.post(f"/api/{path}", json=VOTE).status_code == 403
 
 
+def test_a_students_sandbox_gets_no_lessons_and_so_no_answers(client):
+    sandbox = client.app.state.registry.open(Session(find_lab("perceptron").start()), "sandbox")
+    assert client.get("/api/lessons", headers={"authorization": f"Bearer {sandbox.key}"}).status_code == 403
+
+
 @pytest.mark.parametrize(("order", "matters"), [("cyclic", False), ("random", True)])
 def test_the_teacher_is_told_if_every_seed_gives_the_same_run(client, order, matters):
     room = client.app.state.registry.open(Session(find_lab("perceptron").start(order=order)))

@@ -2,6 +2,7 @@
 import { computed } from "@preact/signals";
 import { IconButton } from "../page/Icon";
 import type { Item } from "../protocol";
+import { classState } from "../room/state";
 import { transport } from "../store";
 import { arrived, BEATS, type Beat, beatsOf, endLesson, goTo, lesson, place, turn } from "./walk";
 
@@ -12,6 +13,12 @@ const guessing = computed(() => {
   return !arrived.value || transport.value.step <= (item.start ?? 0);
 });
 
+/** The class's poll, if it is this lesson's question and not one that the teacher asked on the spot. */
+const poll = computed(() => {
+  const asked = classState.value?.poll;
+  return asked && asked.text === lesson.value?.items[place.value?.item ?? -1]?.question ? asked : null;
+});
+
 export function LessonStrip() {
   const now = place.value;
   const item = now && lesson.value?.items[now.item];
@@ -19,7 +26,7 @@ export function LessonStrip() {
   const { title, items } = lesson.value;
   return (
     <section
-      class={`card lesson ${guessing.value ? "guessing" : ""}`}
+      class={`card lesson ${guessing.value ? "guessing" : ""} ${poll.value ? "polling" : ""}`}
       aria-label="Lesson"
       aria-busy={!arrived.value}
       data-beat={now.beat}
@@ -53,6 +60,8 @@ export function LessonStrip() {
 function Words({ item: { caption, question, explanation, choices, correct }, beat }: { item: Item; beat: Beat }) {
   const asked = Boolean(question) && beat !== "setup";
   const explained = beat === "explanation";
+  const counts = poll.value?.counts;
+  const total = counts?.reduce((sum, count) => sum + count, 0) || 1;
   const showing = explained && explanation ? "explanation" : asked ? "question" : "caption";
   const letters = Math.max(caption.length, question.length, explanation.length) + 1.5 * choices.join("").length;
   return (
@@ -65,8 +74,13 @@ function Words({ item: { caption, question, explanation, choices, correct }, bea
       {choices.length > 1 && (
         <ol class={asked ? "" : "unseen"}>
           {choices.map((choice, index) => (
-            <li key={index} class={explained && correct !== null ? (index === correct ? "right" : "wrong") : ""}>
+            <li
+              key={index}
+              style={{ "--share": `${(100 * (counts?.[index] ?? 0)) / total}%` }}
+              class={explained && correct !== null ? (index === correct ? "right" : "wrong") : ""}
+            >
               <b>{explained && index === correct ? "✓" : "ABCDEFGH"[index]}</b> {choice}
+              {classState.value && <output>{counts?.[index]}</output>}
             </li>
           ))}
         </ol>

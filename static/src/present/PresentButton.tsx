@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
+import { tier } from "../room/state";
 import { attempt } from "../store";
 import { controlsShown, present, presenting, spotlight, stopPresenting } from "./mode";
 import { dialog, loadShelf } from "./shelf";
@@ -12,6 +13,7 @@ export function PresentButton() {
   useEffect(() => {
     if (open) attempt(() => Promise.all([import("./LessonsDialog").then((all) => (dialogs.value = all)), loadShelf()]));
   }, [open]);
+  if (tier.value === "sandbox") return null;
   return (
     <>
       <button type="button" class="roomy" onClick={() => (dialog.value = "menu")}>

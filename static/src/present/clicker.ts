@@ -1,5 +1,6 @@
 /** A clicker is a keyboard with Page Up, Page Down, B or full stop, and often F5 and Escape. */
 import type { Signal } from "@preact/signals";
+import { classPart } from "../room/InviteButton";
 import { attempt } from "../store";
 import { blank, controlsShown, present, presenting, spotlight, stopPresenting } from "./mode";
 import { beginHere, place, turn } from "./walk";
@@ -25,6 +26,11 @@ function hidePointer() {
 function walk(by: 1 | -1) {
   const dialog = document.querySelector<HTMLDialogElement>("dialog[open]");
   if (dialog) return dialog.close();
+  // The invitation covers the stage, and the teacher who has shown it may be far from the mouse.
+  if (document.querySelector(".class-panel.large")) {
+    classPart.value = null;
+    return;
+  }
   // A number that was typed takes effect now, and the next full stop is not typed after it.
   (document.activeElement as HTMLElement | null)?.blur();
   if (presenting.value) {
@@ -47,7 +53,7 @@ function actionOf(event: KeyboardEvent): (() => unknown) | undefined {
   if (key === "pagedown" || key === "pageup") {
     return teaching && (!inDialog || (presenting.value && !typing)) ? () => walk(key === "pageup" ? -1 : 1) : undefined;
   }
-  if (typing || (inDialog && key !== "b" && key !== ".")) return;
+  if (typing || ((inDialog || classPart.value) && key !== "b" && key !== ".")) return;
   if (presenting.value) return WHILE_PRESENTING[key];
   return key === "p" && !target.matches("select") ? present : undefined;
 }
@@ -64,6 +70,7 @@ export function listenToClicker() {
   addEventListener("keydown", onKey, { capture: true });
   // In full screen the browser keeps Escape to itself. With a dialog open, it was meant for the dialog.
   document.addEventListener("fullscreenchange", () => {
-    if (!document.fullscreenElement && !document.querySelector("dialog[open]:not(.blank)")) stopPresenting();
+    if (!document.fullscreenElement && !document.querySelector("dialog[open]:not(.blank), .class-panel"))
+      stopPresenting();
   });
 }

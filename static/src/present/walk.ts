@@ -90,10 +90,10 @@ async function catchUp() {
   let failed = false;
   while (!arrived.value) {
     const [from, to] = [staged.value, place.value];
-    const onward = !failed && from && to && same({ ...from, beat: to.beat }, to) && order(to.beat) > order(from.beat);
+    const afresh = failed || from?.lesson !== to?.lesson || from?.item !== to?.item;
     failed = true;
     await attempt(async () => {
-      if (to) await call(`lessons/show?beat=${to.beat}&afresh=${!onward}`, lesson.value?.items[to.item]);
+      if (to) await call(`lessons/show?beat=${to.beat}&afresh=${afresh}`, lesson.value?.items[to.item]);
       else await call("lessons/end", {});
       failed = false;
     });

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 import pydantic_core
-from pydantic import Field, ValidationError, WithJsonSchema, field_validator, model_validator
+from pydantic import Field, TypeAdapter, ValidationError, WithJsonSchema, field_validator, model_validator
 
 from chalknet.engine.commands import StepNumber
 from chalknet.engine.scene import Scene, moment_of, validate_scene
@@ -19,6 +19,8 @@ MOST_CHOICES = 8
 
 Passage = Annotated[str, Field(max_length=1_000)]
 Choice = Annotated[str, Field(min_length=1, max_length=300)]
+
+_STEP: TypeAdapter[int] = TypeAdapter(StepNumber)
 
 
 class Item(Message):
@@ -49,6 +51,11 @@ class Item(Message):
         if self.correct is not None and self.correct not in range(len(self.choices)):
             raise ValueError("the correct answer is not one of the choices")
         return self
+
+    def first_step(self) -> int:
+        if self.start is not None or self.scene is None:
+            return self.start or 0
+        return max(_STEP.validate_python(run.now.state.get("step", 0)) for run in self.scene.runs)
 
     def experiment_index(self) -> int | None:
         titles = [experiment.title for experiment in find_lab(self.lab).experiments]

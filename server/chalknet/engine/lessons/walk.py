@@ -39,21 +39,23 @@ def opening_of(item: Item) -> Opening:
 
 
 def take_beat(session: Session, item: Item, beat: Beat, opening: Opening | None) -> None:
-    """Without an `opening` it goes on from what is there, so that points and settings changed in class count."""
+    """Without an `opening` it keeps what is there, so that points and settings changed in class count."""
+    start = item.first_step()
     if opening:
         session.open(opening.moment, opening.speed)
     transport, runs = session.transport, session.runs
     transport.stop_at = item.stop
-    if beat == "explanation":
+    if beat != "explanation":
+        transport.seek(runs, start)
+        if beat == "run" and (item.stop is None or start < item.stop):
+            transport.play()
+    elif item.stop is None:
         transport.pause()
-        if opening and item.stop is not None and session.step > item.stop:
-            transport.seek(runs, item.stop)
-        elif item.stop is not None and session.step < item.stop:
-            transport.advance(runs, item.stop - session.step)
-    elif opening and item.start is not None:
-        transport.seek(runs, item.start)
-    if beat == "run" and (opening or item.stop is None or session.step < item.stop):
-        transport.play()
+    elif session.step > item.stop:
+        transport.seek(runs, item.stop)
+    else:
+        transport.pause()
+        transport.advance(runs, item.stop - session.step)
 
 
 def classifies_in_the_plane(session: Session) -> bool:
