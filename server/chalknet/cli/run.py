@@ -61,7 +61,7 @@ def run(
     }
     if inputs is not None:
         # A row with a missing cell gets null, so that there is still a row each.
-        whole = np.isfinite(inputs).all(axis=1) & (not lab.learner.needs())
+        whole = np.isfinite(inputs.sum(axis=1)) & (not lab.learner.needs())
         answers = iter(lab.predict(inputs[whole]) if whole.any() else [])
         result["predictions"] = [next(answers) if usable else None for usable in whole]
     click.echo(json.dumps(result, allow_nan=False) if as_json else _summary(result))

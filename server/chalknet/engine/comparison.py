@@ -27,7 +27,7 @@ from chalknet.picture import (
 )
 
 RUN_ROLES: tuple[Role, ...] = ("ink", "class3", "class2", "class4")
-GHOST_OPACITY = 0.75
+GHOST_OPACITY = 0.9
 
 
 def run_labels(labs: Sequence[AnyLab]) -> list[str]:
@@ -77,7 +77,7 @@ def overlay(runs: Sequence[Timeline], ghost: Timeline | None, metric: str | None
     ]
     ends, values = np.vstack([*curves, [0, 0]]).T
     x = Axis("milliseconds of stepping" if timed else "steps", 0, round_up(ends.max()), whole=not timed)
-    return Panel("overlay", "Side by side", x, metric_axis(name, values), lines[::-1], height=1.4)
+    return Panel("overlay", "Side by side", x, metric_axis(name, values), lines, height=1.4)
 
 
 def metric_axis(name: str, values: Any) -> Axis:
@@ -98,7 +98,7 @@ def ghost_marks(stage: Panel) -> list[AnyMark]:
         outline = copy(mark)
         vars(outline).update(look)
         if isinstance(outline, Field):
-            outline.filled = False
+            outline.filled, outline.dashed = False, True
         elif isinstance(outline, Boundary):
             outline.sides, outline.label = None, ""
         elif isinstance(outline, Lines):

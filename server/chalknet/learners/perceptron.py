@@ -72,13 +72,20 @@ class Perceptron(Classifier[PerceptronParams, PerceptronState]):
     def take_steps(self, count: int) -> int:
         state, params = self.state, self.params
         taken, state.sample, state.streak = _learn(
-            self.x, self.signs, state.weights, state.bias, state.updates, state.before, state.corrected,
-            state.updated_at, state.pocket, state.pocket_mistakes, state.norms, params.step_size, params.bias,
-            params.pocket, ORDERS[params.order], self.seed, state.step, state.streak, count,
+            self.x, self.signs, state.weights, state.bias, state.updates, state.corrected, state.updated_at,
+            state.pocket, state.pocket_mistakes, state.norms, params.step_size, params.bias, params.pocket,
+            ORDERS[params.order], self.seed, state.step, state.streak, count,
         )  # fmt: skip
+        for unit in np.flatnonzero(state.updated_at > state.step).tolist():
+            state.before[unit] = np.append(state.weights[unit], state.bias[unit]) - self.last_update(unit)
         if state.streak == len(self.x):
             state.outcome = "converged"
         return taken
+
+    def last_update(self, unit: int) -> Floats:
+        """μ d x, with the bias's part last."""
+        sample = self.state.corrected[unit]
+        return self.params.step_size * self.signs[sample, unit] * np.append(self.x[sample], float(self.params.bias))
 
     def scores(self, x: ArrayLike) -> Floats:
         weights, bias = self.solution
@@ -115,7 +122,7 @@ class Perceptron(Classifier[PerceptronParams, PerceptronState]):
 
     def indices_fit(self, state: PerceptronState) -> bool:
         samples = [state.sample, *state.corrected]
-        counts_fit = state.updates.min() >= 0 and state.updates.max() < 2**53 and state.streak >= 0
+        counts_fit = state.updates.min() >= 0 and state.updates.max() < 2**53 and 0 <= state.streak <= len(self.x)
         return bool(counts_fit and min(samples) >= -1 and max(samples) < len(self.x))
 
 
@@ -140,7 +147,7 @@ def _is_mistake(x: Floats, d: Floats, w: Floats, b: Floats, sample: int, unit: i
 @kernel
 def _count_mistakes(x: Floats, d: Floats, w: Floats, b: Floats, unit: int, enough: int) -> int:
     mistakes = 0
-    for sample in range(len(x)):
+    for sample in range(np.uint64(len(x))):
         mistakes += _is_mistake(x, d, w, b, sample, unit)
         if mistakes >= enough:
             break
@@ -167,48 +174,54 @@ def _note_norm(norms: Floats, w: Floats, b: Floats, unit: int, k: int) -> None:
 
 
 @lean_kernel
+def _offer_to_pocket(x: Floats, d: Floats, w: Floats, b: Floats, pocket: Floats, fewest: Ints, unit: int) -> None:
+    mistakes = _count_mistakes(x, d, w, b, unit, fewest[unit])
+    if mistakes < fewest[unit]:
+        fewest[unit] = mistakes
+        for feature in range(w.shape[1]):
+            pocket[unit, feature] = w[unit, feature]
+        pocket[unit, -1] = b[unit]
+
+
+@lean_kernel
 def _learn(
-    x: Floats, d: Floats, w: Floats, b: Floats, updates: Ints, before: Floats, corrected: Ints,
-    updated_at: Ints, pocket: Floats, pocket_mistakes: Ints, norms: Floats, step_size: float, has_bias: bool,
-    has_pocket: bool, order: int, seed: int, first_step: int, streak: int, count: int,
+    x: Floats, d: Floats, w: Floats, b: Floats, updates: Ints, corrected: Ints, updated_at: Ints, pocket: Floats,
+    pocket_mistakes: Ints, norms: Floats, step_size: float, has_bias: bool, has_pocket: bool, order: int, seed: int,
+    first_step: int, streak: int, count: int,
 ) -> tuple[int, int, int]:  # fmt: skip
     samples, features = x.shape
-    sample = (first_step - 1) % samples
-    for step in range(first_step, first_step + count):
-        if order == CYCLIC:
-            sample = sample + 1 if sample + 1 < samples else 0
-        else:
-            sample = sample_index(order, seed, step, samples)
-        streak += 1
-        for unit in range(len(w)):
-            if not _is_mistake(x, d, w, b, sample, unit):
-                continue
-            push = step_size * d[sample, unit]
-            for feature in range(features):
-                before[unit, feature] = w[unit, feature]
-                w[unit, feature] += push * x[sample, feature]
-            before[unit, features] = b[unit]
-            if has_bias:
-                b[unit] += push
-            streak = 0
-            updates[unit] += 1
-            corrected[unit], updated_at[unit] = sample, step + 1
-            # Most updates of a long run fall between two kept ones; skipping the call is the fast path.
-            if updates[unit] < 64 * NORMS_KEPT or not updates[unit] & 63:
-                _note_norm(norms, w, b, unit, updates[unit])
-            if has_pocket:
-                mistakes = _count_mistakes(x, d, w, b, unit, pocket_mistakes[unit])
-                if mistakes < pocket_mistakes[unit]:
-                    pocket_mistakes[unit] = mistakes
-                    for feature in range(features):
-                        pocket[unit, feature] = w[unit, feature]
-                    pocket[unit, features] = b[unit]
+    step, end, sample = first_step, first_step + count, 0
+    while step < end:
+        # In cyclic order, a stretch of neighboring samples goes through each unit in one tight loop.
+        first = sample_index(order, seed, step, samples)
+        stretch = min(end - step, samples - first, max(samples - streak, 1)) if order == CYCLIC else 1
+        streak += stretch
+        for unit in range(np.uint64(len(w))):
+            k, latest = updates[unit], -1
+            for row in range(np.uint64(first), np.uint64(first + stretch)):
+                if not _is_mistake(x, d, w, b, row, unit):
+                    continue
+                push = step_size * d[row, unit]
+                for feature in range(np.uint64(features)):
+                    w[unit, feature] += push * x[row, feature]
+                if has_bias:
+                    b[unit] += push
+                k, latest = k + 1, int(np.int64(row))
+                # Most updates of a long run fall between two kept ones, and need no call.
+                if k < 16 * NORMS_KEPT or not k & 15:
+                    _note_norm(norms, w, b, unit, k)
+                if has_pocket:
+                    _offer_to_pocket(x, d, w, b, pocket, pocket_mistakes, unit)
+            if latest >= 0:
+                updates[unit], corrected[unit], updated_at[unit] = k, latest, step + latest - first + 1
+                streak = min(streak, first + stretch - 1 - latest)
+        step, sample = step + stretch, first + stretch - 1
         if streak >= samples:
             # In any order but cyclic, a clean streak may have missed a sample.
             missed = 0
-            for unit in range(len(w)):
+            for unit in range(np.uint64(len(w))):
                 missed += _count_mistakes(x, d, w, b, unit, samples)
             if not missed:
-                return step + 1 - first_step, sample, samples
+                return step - first_step, sample, samples
             streak = 0
     return count, sample, streak

@@ -15,7 +15,7 @@ export function DataControls() {
   return (
     <fieldset class="data" disabled={locked.has("data")} aria-label="Data">
       <h2>
-        Data <span>{current?.title ?? "Your own"}</span>
+        Data <span>{current?.title ?? recipe?.preset ?? "Your own"}</span>
       </h2>
       <div class="presets" data-many={lab.value.presets.length > 8 || lab.value.presets.length === 5}>
         {lab.value.presets.map(({ id, title, thumbnail }) => (

@@ -250,7 +250,9 @@ class PerceptronLab(Lab[Settings, Perceptron]):
             return marks
         old, new = self.stage.project(self._arrow_scale * np.array([state.before[unit, :-1], state.weights[unit]]))
         # A dragged w is no longer the old w plus a sample.
-        if state.corrected[unit] >= 0 and np.allclose(state.before[unit] + self._push, self._weights):
+        if state.corrected[unit] >= 0 and np.allclose(
+            state.before[unit] + self.learner.last_update(unit), self._weights
+        ):
             fresh = 1.0 if state.updated_at[unit] == state.step else 0.45
             marks.append(Arrows([origin], [old], role="before", labels=["old w"], opacity=fresh))
             marks.append(Arrows([old], [new], role="update", labels=["μ d x"], opacity=fresh))
@@ -259,13 +261,6 @@ class PerceptronLab(Lab[Settings, Perceptron]):
     @property
     def _weights(self) -> Floats:
         return np.append(self.learner.state.weights[self.unit_shown], self.learner.state.bias[self.unit_shown])
-
-    @property
-    def _push(self) -> Floats:
-        """μ d x for the latest update, with the bias's part last."""
-        sample = self.learner.state.corrected[self.unit_shown]
-        x = np.append(self.learner.x[sample], float(self.settings.bias))
-        return self.settings.step_size * self.learner.signs[sample, self.unit_shown] * x
 
     def _card(self) -> Card:
         state, unit = self.learner.state, self.unit_shown
@@ -279,7 +274,7 @@ class PerceptronLab(Lab[Settings, Perceptron]):
             )
             test = rf"d\,(\mathbf w^\top \mathbf x + b) = ({d:+.0f})({tex(s)}) > 0"
             return Card("The ringed point is right, so w stays.", [RULE, test])
-        old, push, new = state.before[unit], self._push, self._weights
+        old, push, new = state.before[unit], self.learner.last_update(unit), self._weights
         lines = [
             RULE,
             f"{tint('before', tex_vector(old[:-1]))} + {tint('update', tex_vector(push[:-1]))}",
