@@ -12,6 +12,12 @@ const READING_MILLISECONDS = 240;
 const playing = computed(() => transport.value.playing);
 const picture = computed(() => run.value.picture);
 const words = computed(() => ({ ...picture.value, status: run.value.status }));
+const sidePanels = computed(() => {
+  const overlay = screen.value?.overlay;
+  const own = picture.value.panels.filter((panel) => panel.place === "side");
+  return overlay ? [overlay, ...own.slice(0, 1)] : own;
+});
+const crowded = computed(() => sidePanels.value.length > 1);
 
 function useReadable<T>(source: ReadonlySignal<T>): T {
   const shown = useSignal(source.peek());
@@ -31,7 +37,7 @@ function useReadable<T>(source: ReadonlySignal<T>): T {
 
 export function Explanation() {
   return (
-    <aside class="explanation" aria-label="Explanation">
+    <aside class={`explanation ${crowded.value ? "crowded" : ""}`} aria-label="Explanation">
       <Words />
       <SidePanels />
     </aside>
@@ -92,9 +98,8 @@ function Steady({ children }: { children: preact.ComponentChildren }) {
 
 function SidePanels() {
   const { overlay, comparing } = screen.value ?? {};
-  const own = picture.value.panels.filter((panel) => panel.place === "side");
-  return (overlay ? [overlay, ...own.slice(0, 1)] : own).map((panel) => (
-    <div key={panel.id} class="card side" style={{ "--height": panel.height }}>
+  return sidePanels.value.map((panel) => (
+    <div key={panel.id} class={`card side ${panel === overlay ? "overlay" : ""}`} style={{ "--height": panel.height }}>
       <PanelView panel={panel} />
       {panel === overlay && comparing && <MetricMenu {...comparing} />}
     </div>

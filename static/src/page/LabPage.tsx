@@ -57,6 +57,8 @@ function Lab() {
       class={`lab ${embedded ? "embedded" : ""} ${noControls ? "no-controls" : ""} ${hidden.has("card") ? "no-card" : ""}`}
     >
       <Header />
+      <PresentLayer />
+      <RoomLayer />
       {!noControls && (
         <aside class={`controls ${sheetOpen.value ? "open" : ""}`} aria-label="Controls">
           <Controls />
@@ -71,8 +73,6 @@ function Lab() {
       {!hidden.has("card") && <Explanation />}
       {!hidden.has("transport") && <Transport />}
       <TableDialog />
-      <RoomLayer />
-      <PresentLayer />
       <Help />
     </div>
   );
