@@ -20,7 +20,7 @@ from chalknet.labs.stage import Stage
 from chalknet.labs.view import View
 from chalknet.learners.learner import Classifier, Learner, Status
 from chalknet.learners.params import Params
-from chalknet.picture import Picture
+from chalknet.picture import Panel, Picture
 
 P = TypeVar("P", bound=Params)
 L = TypeVar("L", bound=Learner[Any, Any])
@@ -95,6 +95,10 @@ class Lab(ABC, Generic[P, L]):
     def draw(self, view: View) -> Picture:
         """Never changes the learner."""
 
+    def draw_stage(self, view: View) -> Panel:
+        """The first stage panel alone, which a crowded server draws more often than the rest."""
+        return next(panel for panel in self.draw(view).panels if panel.place == "stage")
+
     def handle(self, edit: Handle) -> None:
         """Change the learner's state, as a mark or a button asks. Check the key before using it."""
         raise InputError("There is no such handle in this lab.")
@@ -107,8 +111,8 @@ class Lab(ABC, Generic[P, L]):
         """Samples to play, and how many a second."""
         raise InputError("There is no such sound in this lab.")
 
-    def receive(self, name: str, media: Media) -> Dataset:
-        """The data to start again on, now that the user has given a sound or a picture."""
+    def receive(self, name: str, media: Media) -> Sequence[Dataset | SetValues]:
+        """What a sound or a picture from the user changes, in order. New data starts the run again."""
         raise InputError("This lab takes no sounds or pictures.")
 
     def report(self) -> Mapping[str, ArrayLike]:

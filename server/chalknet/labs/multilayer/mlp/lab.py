@@ -106,13 +106,21 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
         if learner.needs():
             panels = [self.stage.panel(self.stage.points()), self._network(view, trace, w)]
             return Picture(panels, Card(self.status.message, [rule_of(settings.optimizer)]))
-        panels = [self.stage.panel([*self.fit_and_points(view, w), *self._rings(trace)], width=1.2)]
+        panels = [self._stage_panel(view, trace)]
         if settings.show_warp and settings.hidden:
             panels.append(self._warp.panel(w, min(settings.warped_layer, len(settings.hidden)), view.detail))
         panels.append(self._network(view, trace, w))
         if settings.show_deltas:
             panels.append(self._sensitivity(trace, w))
         return Picture([*panels, self._curves(view)], trace.card(), self._readouts(view))
+
+    def draw_stage(self, view: View) -> Panel:
+        if self.learner.needs():
+            return super().draw_stage(view)
+        return self._stage_panel(view, Trace(self.learner, self._diagram, view.phase))
+
+    def _stage_panel(self, view: View, trace: Trace) -> Panel:
+        return self.stage.panel([*self.fit_and_points(view, trace.weights), *self._rings(trace)], width=1.2)
 
     @cached_property
     def _diagram(self) -> Diagram:
