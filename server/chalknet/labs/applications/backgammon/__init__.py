@@ -1,0 +1,1 @@
+"""Backgammon: a network rates the legal moves, and learns to rate them better."""

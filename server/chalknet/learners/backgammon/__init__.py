@@ -1,0 +1,1 @@
+"""Backgammon without the doubling cube, and a network that learns to play it."""
