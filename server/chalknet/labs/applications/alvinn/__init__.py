@@ -1,0 +1,1 @@
+"""ALVINN: a network learns to steer by watching, and to recover from views that are made up."""
