@@ -14,7 +14,7 @@ from chalknet.engine.session import Session
 from chalknet.engine.setups import for_experiment
 from chalknet.engine.timeline import Timeline
 from chalknet.errors import InputError
-from chalknet.labs.catalog import labs
+from chalknet.labs.catalog import find_lab, labs
 from chalknet.labs.edits import AddPoints, ErasePoints, Handle, MovePoint, SetValues
 from chalknet.labs.settings import controls_of
 from chalknet.labs.stage import DATA_HANDLE
@@ -89,6 +89,7 @@ def awkward_data(lab_type):
 
 @every_lab
 def test_it_is_fully_declared(lab_type):
+    assert find_lab(lab_type.id) is lab_type
     assert 2 <= len(lab_type.experiments) <= 4
     assert any(experiment.fails for experiment in lab_type.experiments)
     assert all(control.help for control in controls_of(lab_type.settings_model()).values())

@@ -16,8 +16,9 @@ from chalknet.engine.timeline import MOST_EDITS, Branch
 from chalknet.engine.undo import Moment
 from chalknet.errors import InputError, explain
 from chalknet.labs.catalog import find_lab
-from chalknet.labs.edits import Edit, Values, Word
+from chalknet.labs.edits import Edit, SetValues, Values, Word
 from chalknet.labs.lab import AnyLab
+from chalknet.labs.settings import controls_of
 
 FORMAT = "chalknet-scene"
 VERSION = 1
@@ -167,6 +168,10 @@ def _branch(scene: Scene, run: SavedRun, lab_type: type[AnyLab]) -> Branch:
     times = [0, *steps[: now.applied], now.state.step, *steps[now.applied :], run.horizon]
     if start.position != (0, 0) or now.applied > len(steps) or times != sorted(times):
         raise InputError("Its edits are out of order.")
+    controls = controls_of(lab_type.settings_model())
+    changed = {name for _, edit in run.edits if isinstance(edit, SetValues) for name in edit.values}
+    if any(name not in controls or controls[name].effect == "restart" for name in changed):
+        raise InputError("An edit changes a setting that cannot change during a run.")
     return Branch(lab_type, run.seed, now, (start, now), tuple(run.edits), run.horizon, _history(run))
 
 

@@ -6,6 +6,7 @@ import inspect
 import pkgutil
 import re
 import sys
+import threading
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -27,22 +28,41 @@ CHAPTERS = {
 OWN_CHAPTER = "Your labs"
 
 
-@cache
+_importing = threading.RLock()
+_own: dict[str, type[AnyLab]] = {}
+
+
 def labs() -> dict[str, type[AnyLab]]:
     """By id, in the order of the course."""
     found: dict[str, type[AnyLab]] = {}
     for folder in CHAPTERS:
-        package = importlib.import_module(f"chalknet.labs.{folder}")
-        names = [module.name for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")]
-        chapter = [lab for name in names for lab in _labs_in(importlib.import_module(name))]
+        chapter = [lab for module in _modules(folder).values() for lab in _load(module)]
         found |= {lab.id: lab for lab in sorted(chapter, key=lambda lab: lab.position)}
-    return found
+    return found | _own
 
 
 def find_lab(lab_id: str) -> type[AnyLab]:
-    if lab_id not in labs():
-        raise InputError(f"There is no lab {lab_id!r}. There are: {', '.join(labs())}.")
-    return labs()[lab_id]
+    """A lab's file is named after its id, so one lab can open without waiting for all to load."""
+    likely = [module for folder in CHAPTERS if (module := _modules(folder).get(lab_id.replace("-", "_")))]
+    for lab in [*_own.values(), *(lab for module in likely for lab in _load(module))]:
+        if lab.id == lab_id:
+            return lab
+    raise InputError(f"There is no lab {lab_id!r}. There are: {', '.join(labs())}.")
+
+
+@cache
+def _modules(folder: str) -> dict[str, str]:
+    """Where a chapter's labs may be: in a file of its own, or in the lab.py of a folder."""
+    package = importlib.import_module(f"chalknet.labs.{folder}")
+    entries = pkgutil.iter_modules(package.__path__)
+    return {entry.name: f"{package.__name__}.{entry.name}{'.lab' * entry.ispkg}" for entry in entries}
+
+
+@cache
+def _load(module: str) -> list[type[AnyLab]]:
+    # Two threads that import the labs in different orders could otherwise wait on each other.
+    with _importing:
+        return _labs_in(importlib.import_module(module))
 
 
 def chapter_of(lab: type[AnyLab]) -> str:
@@ -66,7 +86,7 @@ def add_labs_from(file: Path) -> None:
     for lab in own:
         if lab.id in labs() or not re.fullmatch(r"[a-z0-9-]+", lab.id):
             raise InputError(f"{file}: the id {lab.id!r} must be new, and only lowercase letters, digits and hyphens.")
-        labs()[lab.id] = lab
+        _own[lab.id] = lab
 
 
 def _labs_in(module: ModuleType) -> list[type[AnyLab]]:

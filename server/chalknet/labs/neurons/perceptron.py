@@ -41,6 +41,7 @@ from chalknet.picture import (
 )
 
 RULE = r"\mathbf w \leftarrow \mathbf w + " + tint("update", r"\mu\, d\, \mathbf x")
+_MOST_WORK_FOR_A_BOUND = 600_000
 
 
 class Settings(PerceptronParams, DataSettings):
@@ -148,6 +149,10 @@ class PerceptronLab(Lab[Settings, Perceptron]):
 
     @cached_property
     def bounds(self) -> list[MistakeBound]:
+        """One for each unit, or none where finding them would hold up a click."""
+        samples, features = self.learner.x.shape
+        if (samples + 50 * features) * features * self.learner.signs.shape[1] > _MOST_WORK_FOR_A_BOUND:
+            return []
         return [mistake_bound(self.learner.x, signs, bias=self.settings.bias) for signs in self.learner.signs.T]
 
     @property
@@ -158,6 +163,10 @@ class PerceptronLab(Lab[Settings, Perceptron]):
     @property
     def bound(self) -> MistakeBound:
         return self.bounds[self.unit_shown]
+
+    @property
+    def _separable(self) -> bool:
+        return bool(self.bounds and self.bound.margin)
 
     @property
     def status(self) -> Status:
@@ -199,7 +208,7 @@ class PerceptronLab(Lab[Settings, Perceptron]):
         note = f"Arrows are drawn at {figure(self._arrow_scale)} of their length." if shrunk else ""
         panels = [
             self.stage.panel(marks, note=note),
-            self._proof() if self.bound.margin else self._errors(view),
+            self._proof() if self._separable else self._errors(view),
         ]
         return Picture(panels, self._card(), self._readouts(view))
 
@@ -213,7 +222,7 @@ class PerceptronLab(Lab[Settings, Perceptron]):
             marks.append(stage.boundary(weights[0], bias[0], sides=sides, width=0))
         else:
             marks.append(stage.field(view, learner.scores, classes=classes, full=1e-9, levels=(), opacity=0.5))
-        if self.settings.show_best and self.bound.margin:
+        if self.settings.show_best and self._separable:
             best = self.bound.best
             marks.append(stage.boundary(best[:-1], best[-1], role="theory", width=2, legend="best margin"))
         if self.settings.show_before:
@@ -286,9 +295,10 @@ class PerceptronLab(Lab[Settings, Perceptron]):
 
     def _readouts(self, view: View) -> list[Readout]:
         most, count = sum(bound.updates for bound in self.bounds), len(self.samples.x)
+        limit = figure(math.floor(most)) if math.isfinite(most) else "no limit"
         readouts = [
             Readout("Updates", f"{self.updates:,}"),
-            Readout("At most", figure(math.floor(most)) if math.isfinite(most) else "no limit", "theory"),
+            Readout("At most", limit if self.bounds else "unknown", "theory"),
             Readout("Wrong now", f"{round(view.metrics['train_error'] * count):,} of {count:,}"),
         ]
         if "test_error" in view.metrics:
@@ -317,7 +327,7 @@ class PerceptronLab(Lab[Settings, Perceptron]):
 
     def _errors(self, view: View) -> Panel:
         return view.curves(
-            "Why it never stops",
+            "Why it never stops" if self.bounds else "Mistakes",
             "share wrong",
             {
                 "train_error": ("pocket" if self.settings.pocket else "training", "ink"),
@@ -325,5 +335,5 @@ class PerceptronLab(Lab[Settings, Perceptron]):
             },
             unit="samples",
             top=1.0,
-            note="With no margin γ, nothing limits the updates.",
+            note="With no margin γ, nothing limits the updates." if self.bounds else "Too much data to find γ.",
         )

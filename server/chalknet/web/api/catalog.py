@@ -10,5 +10,5 @@ PAGE_TYPES = (LabEntry,)
 
 
 @router.get("/labs")
-async def list_labs() -> list[LabEntry]:
+def list_labs() -> list[LabEntry]:
     return [lab_entry(lab) for lab in labs().values()]
