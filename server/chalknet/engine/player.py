@@ -2,11 +2,13 @@
 
 import logging
 import math
+from dataclasses import replace
 from time import perf_counter
 from typing import Protocol
 
 from chalknet.engine.screen import Screen, draw_session
 from chalknet.engine.session import Session
+from chalknet.labs.view import View
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +19,8 @@ HURRY_FRAME_SECONDS = 0.12
 CROWD = 8
 """With more guests than this at work, moving pictures come less often, and the guests' are coarser."""
 CROWDED_DETAIL = 0.4
+CROWDED_SCREEN_SECONDS = 0.5
+"""In a crowd, a guest's stage moves with every frame, and the rest of the screen this often."""
 GUEST_FRAME_SECONDS = (1 / 30, 1 / 12)
 """With no crowd, and with a large one."""
 
@@ -50,10 +54,11 @@ class Player:
         self.guest = guest
         self._stale = True
         self._next_frame = 0.0
+        self._whole: tuple[Screen, dict[str, float], float] | None = None
 
     def refresh(self) -> None:
         """Draw as soon as someone can look, or when a short jump has landed."""
-        was_stale, self._stale = self._stale, True
+        was_stale, self._stale, self._whole = self._stale, True, None
         transport, now = self.session.transport, perf_counter()
         if not transport.hurrying:
             self._next_frame = 0.0
@@ -101,13 +106,27 @@ class Player:
         animating = is_animating(session)
         moving = transport.playing and session.run.can_advance
         coarse = self.guest and moving and self.audience.crowd > CROWD
-        self.audience.show(draw_session(session, CROWDED_DETAIL if coarse else 1.0))
+        self.audience.show(self._crowded_screen(began) if coarse else draw_session(session))
         self._stale = animating
         seconds = self._frame_seconds()
         if transport.hurrying or (transport.playing and transport.speed is None):
             # Learning keeps at least two thirds of the time.
             seconds = max(seconds, FLAT_OUT_FRAME_SECONDS, 3 * (perf_counter() - began))
         self._next_frame = began + seconds
+
+    def _crowded_screen(self, now: float) -> Screen:
+        session, run = self.session, self.session.run
+        if self._whole is None or now > self._whole[2] or len(session.runs) > 1 or session.ghost:
+            screen = draw_session(session, CROWDED_DETAIL)
+            self._whole = screen, run.metrics(exact=False), now + CROWDED_SCREEN_SECONDS
+            return screen
+        screen, metrics, _ = self._whole
+        phase = session.transport.phase(now) if run.lab.animated else 1.0
+        stage = run.lab.draw_stage(View(run.step, metrics, run.curve, session.window, phase, CROWDED_DETAIL))
+        (shown,) = screen.runs
+        picture = replace(shown.picture, panels=[stage if p.id == stage.id else p for p in shown.picture.panels])
+        transport = replace(screen.transport, step=run.step, horizon=run.horizon)
+        return replace(screen, transport=transport, runs=[replace(shown, picture=picture)])
 
     def _frame_seconds(self) -> float:
         crowd = self.audience.crowd

@@ -106,7 +106,8 @@ class Board:
         """Around each thing that the presenter does, to tell the points that were meant to go from the others."""
         before = session.lab.data
         yield
-        if session.lab.data is not before and self._points and not isinstance(command, Press | Seek):
+        rewound = isinstance(command, Press | Seek) or (command is None and _in_the_past(session))
+        if session.lab.data is not before and self._points and not rewound:
             self._account(_ids_by_hash(before), _ids_by_hash(session.lab.data), command, gesture)
         self.settle(session)
 

@@ -85,7 +85,8 @@ class Broadcast:
         if not fresh_aside or self._window != session.window or is_animating(session):
             self._shown = None
 
-        layers, first_added = Layers(self._aside[1]), session.lab.data.loaded
+        layers, first_added = Layers(), session.lab.data.loaded
+        layers.update(self._aside[1])
         stages = [
             {"label": run.label, "panel": layers.panel(slimmed(main, first_added))}
             for run, main in zip(screen.runs, mains, strict=True)

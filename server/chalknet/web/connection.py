@@ -28,11 +28,11 @@ MOST_GUEST_PAGES = 4
 _latest: tuple[Screen, Frame] | None = None
 
 
-def _frame_of(screen: Screen) -> Frame:
+def _frame_of(screen: Screen, earlier: Frame | None) -> Frame:
     """A room offers one screen to each of its watchers in turn, and it is encoded for the first."""
     global _latest
     if _latest is None or _latest[0] is not screen:
-        _latest = screen, encode(screen)
+        _latest = screen, encode(screen, earlier.layers if earlier else None)
     return _latest[1]
 
 
@@ -44,6 +44,7 @@ class Connection(Link):
         self._registry, self._build, self._tier = registry, build, tier
         self._room: Room | None = None
         self._newest: deque[tuple[Frame, int]] = deque(maxlen=1)
+        self._offered: Frame | None = None
         self._held: Set[int] = frozenset()
         self._unacknowledged = 0
         self._class_changed = False
@@ -54,7 +55,8 @@ class Connection(Link):
         return self._unacknowledged + len(self._newest) < MOST_UNACKNOWLEDGED
 
     def offer(self, screen: Screen, confirmed: int) -> None:
-        self._newest.append((_frame_of(screen), confirmed))
+        self._offered = _frame_of(screen, self._offered)
+        self._newest.append((self._offered, confirmed))
         self._loop.call_soon_threadsafe(self._news.set)
 
     def tell(self, kind: NoticeKind, message: str, number: int | None = None) -> None:

@@ -28,7 +28,7 @@ _TYPES: dict[np.dtype[Any], str] = {np.dtype("f4"): "f32", np.dtype("i4"): "i32"
 
 @dataclass(frozen=True)
 class Frame:
-    layers: dict[int, bytes]
+    layers: "Layers"
     root: Reference
 
     def message(self, held: Set[int], confirmed: int) -> bytes:
@@ -40,6 +40,12 @@ class Frame:
 class Layers(dict[int, bytes]):
     """By key, children before parents."""
 
+    def __init__(self, earlier: "Layers | None" = None) -> None:
+        """A panel that is the very one that was packed into `earlier` is not packed again."""
+        super().__init__()
+        self._panels: dict[int, tuple[Panel, Reference, dict[int, bytes]]] = {}
+        self._earlier_panels: dict[int, tuple[Panel, Reference, dict[int, bytes]]] = earlier._panels if earlier else {}
+
     def keep(self, key: int, packed: bytes) -> Reference:
         self[key] = packed
         return {"$layer": key}
@@ -48,11 +54,16 @@ class Layers(dict[int, bytes]):
         return self.keep(*_pack({**vars(part), **children}))
 
     def panel(self, panel: Panel) -> Reference:
-        return self.part(panel, marks=[self.part(mark) for mark in panel.marks])
+        if not (packed := self._earlier_panels.get(id(panel))):
+            own = Layers()
+            packed = panel, own.part(panel, marks=[own.part(mark) for mark in panel.marks]), own
+        self._panels[id(panel)] = packed
+        self.update(packed[2])
+        return packed[1]
 
 
-def encode(screen: Screen) -> Frame:
-    layers = Layers()
+def encode(screen: Screen, earlier: Layers | None = None) -> Frame:
+    layers = Layers(earlier)
     layer, panel = layers.part, layers.panel
 
     def run(part: RunView) -> Reference:
