@@ -55,6 +55,7 @@ class Client:
         self.stalled = False
         self.on_frame: Callable[[], object] = lambda: None
         self._news = asyncio.Event()
+        self._listening: asyncio.Task[None] | None = None
 
     async def until(self, condition: Callable[[], object]) -> None:
         async with asyncio.timeout(_WAIT_SECONDS):
@@ -69,6 +70,9 @@ class Client:
         await self.socket.close()
 
     async def _connect(self, path: str, **options: Any) -> None:
+        if self._listening:
+            await self.close()
+            await self._listening
         address = self.address.replace("http", "ws", 1) + path
         self.socket: ClientConnection = await connect(
             address, compression=None, max_size=None, proxy=None, open_timeout=_WAIT_SECONDS, **options

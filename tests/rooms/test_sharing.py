@@ -121,6 +121,5 @@ async def test_every_lab_can_be_followed_at_eight_frames_a_second_in_thirty_kilo
         room.version += 1
         session.run.advance(min(round(session.lab.speed / 9) + 1, 200))
         clock[0] = cast.due()
-    print(lab, len(frames) / 3, sum(len(frame.change) for frame in frames[1:]) // 3, len(frames[-1].whole))
     assert len(frames) >= 3 * 8
     assert sum(len(frame.change) for frame in frames[1:]) <= 3 * 30_000

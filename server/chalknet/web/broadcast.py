@@ -20,7 +20,7 @@ from chalknet.web.frames import Layers, Reference
 log = logging.getLogger(__name__)
 
 FRAME_SECONDS = 1 / 9.5
-BYTES_A_SECOND = 27_000
+BYTES_A_SECOND = 26_000
 ASIDE_SECONDS = (0.7, 5.0)
 """Between updates of the small panels: if there are bytes to spare, and at the longest."""
 DETAIL = (0.2, 0.5)
@@ -36,7 +36,7 @@ class Broadcast:
         self.receivers: set[Callable[[ClassFrame], None]] = set()
         self._classroom = classroom
         self._loop = asyncio.get_running_loop()
-        self._budget = Allowance(BYTES_A_SECOND, BYTES_A_SECOND / 2)
+        self._budget = Allowance(BYTES_A_SECOND, BYTES_A_SECOND / 2.5)
         self._frame: ClassFrame | None = None
         self._shown: int | None = None
         self._next_frame = self._aside_at = 0.0
