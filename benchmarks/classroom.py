@@ -119,7 +119,9 @@ def main(scenarios: Sequence[str] = SCENARIOS) -> None:
             if kind == "join":
                 asyncio.run(joining(server))
             else:
-                asyncio.run(sandboxes(server, int(count)) if kind == "sandboxes" else followers(server, kind, int(count)))
+                asyncio.run(
+                    sandboxes(server, int(count)) if kind == "sandboxes" else followers(server, kind, int(count))
+                )
 
 
 if __name__ == "__main__":

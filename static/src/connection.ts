@@ -78,7 +78,7 @@ function receive(message: ToPage, from: WebSocket, lab: string) {
   } else if (message.type === "class") {
     showClass(message.state);
   } else if (message.kind === "refused") {
-    location.replace(new URL("join", document.baseURI));
+    location.replace(new URL("join?refused", document.baseURI));
   } else if (message.kind === "preparing") {
     preparing.value = message.message;
   } else {

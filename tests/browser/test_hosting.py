@@ -25,9 +25,13 @@ def configure(folder, port, servers):
     for name, server in zip("ab", servers, strict=True):
         site = site.replace(f"{name}:8645", server.address.removeprefix("http://"))
     (folder / "site.conf").write_text(site.replace("/etc/nginx/tls", str(folder)))
-    paths = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    paths = "".join(
+        f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
     main = (DEPLOY / "nginx-main.conf").read_text()
-    main = main.replace("include /etc/nginx/conf.d/chalknet.conf;", f"{paths} access_log access.log; include site.conf;")
+    main = main.replace(
+        "include /etc/nginx/conf.d/chalknet.conf;", f"{paths} access_log access.log; include site.conf;"
+    )
     (folder / "main.conf").write_text(f"daemon off; master_process off; pid nginx.pid; {main}")
     certificate = f"req -x509 -newkey rsa:2048 -nodes -subj /CN={CLASS_HOST} -keyout privkey.pem -out fullchain.pem"
     subprocess.run(["openssl", *certificate.split()], cwd=folder, check=True, capture_output=True)

@@ -43,9 +43,13 @@ async def test_answers_are_hidden_from_every_page_until_they_are_revealed(runnin
         assert "revealed" in await one.submit("fork")
         await presenter.call("class/question", VOTE)
         await presenter.until(lambda: presenter.state and presenter.state["answered"] == 2)
-        polls = [message.get("poll") or (message.get("state") or {}).get("poll") for message in one.heard + presenter.heard]
+        polls = [
+            message.get("poll") or (message.get("state") or {}).get("poll") for message in one.heard + presenter.heard
+        ]
         assert {(poll["counts"], poll["correct"]) for poll in polls if poll} == {(None, None)}
 
+        await presenter.call("class/stop", {})
+        assert "closed" in await two.submit("answer", answer={"poll": 1, "choice": 1})
         await presenter.call("class/students/2", {"standing": "muted"})
         await presenter.call("class/reveal", {})
         await one.until(lambda: one.latest["part"]["poll"]["revealed"])

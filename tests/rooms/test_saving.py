@@ -19,10 +19,11 @@ async def test_every_acknowledged_point_and_vote_survives_a_kill(tmp_path):
         code = await presenter.invite()
         students = [await Student(server.address).join(code) for _ in range(12)]
         await presenter.call("class/question", VOTE)
+        old = students[0].view["board"]
         await presenter.do("preset", recipe={"preset": presenter.screen["lab"]["presets"][1]["id"]})
-        start, old = presenter.count, students[0].view["board"]
+        start = presenter.count
         for student in students:
-            await student.until(lambda s=student: s.view["board"] != old or s.frames > 1)
+            await student.until(lambda s=student: s.view["board"] != old)
         await presenter.do("play")
         inputs = [student.tap(place / 20, 0.5, name="mine") for place, student in enumerate(students)]
         inputs += [student.submit("answer", answer={"poll": 1, "choice": 1}) for student in students]

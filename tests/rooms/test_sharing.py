@@ -63,10 +63,18 @@ def test_a_shared_server_answers_to_addresses_and_private_names_only():
 
 
 def test_the_wifis_address_is_offered_before_a_vpns_or_a_bridges(monkeypatch):
-    interfaces = {"lo": "127.0.0.1", "docker0": "192.0.2.1", "tun0": "192.0.2.2", "eth1": "192.0.2.3", "wlan0": "192.0.2.9"}
+    interfaces = {
+        "lo": "127.0.0.1",
+        "docker0": "192.0.2.1",
+        "tun0": "192.0.2.2",
+        "eth1": "192.0.2.3",
+        "wlan0": "192.0.2.9",
+    }
     entries = {name: [SimpleNamespace(family=socket.AF_INET, address=address)] for name, address in interfaces.items()}
     monkeypatch.setattr(psutil, "net_if_addrs", lambda: entries)
-    monkeypatch.setattr(psutil, "net_if_stats", lambda: {name: SimpleNamespace(isup=name != "eth1") for name in entries})
+    monkeypatch.setattr(
+        psutil, "net_if_stats", lambda: {name: SimpleNamespace(isup=name != "eth1") for name in entries}
+    )
     assert Hosting(shared=True, port=80).addresses() == [f"http://192.0.2.{last}:80" for last in (9, 1, 2)]
 
 

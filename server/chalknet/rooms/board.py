@@ -42,8 +42,9 @@ class Point(BaseModel):
 
 def board_of(lab: AnyLab) -> str:
     """Names the data and the plane that a tap means something on. Editing points does not change it."""
-    data, plane = lab.data, lab.stage.plane
-    parts = (data.task, data.features, data.loaded, data.recipe, plane.names, plane.x_range, plane.y_range)
+    data = lab.data
+    recipe = data.recipe and data.recipe.model_dump(exclude_defaults=True)
+    parts = (data.task, data.features, data.loaded, recipe, data.spread.mean.tolist(), lab.stage.plane.names)
     return f"{zlib.crc32(repr(parts if lab.tasks else lab.id).encode()):08x}"
 
 

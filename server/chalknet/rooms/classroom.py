@@ -191,13 +191,19 @@ class Classroom:
         await self._publish()
 
     async def ask(self, question: Question) -> None:
-        """Asking again what is still open keeps the answers, so that a reload or a second click loses none."""
+        """Asking again what is still hidden keeps the answers, so that a reload or a second click loses none."""
         if self.poll and (self.poll.question, self.poll.board, self.poll.revealed) == (question, self.board.id, False):
-            return
-        self._asked += 1
-        self.poll, self.answers = Poll(number=self._asked, question=question, board=self.board.id), {}
+            self.poll.stopped = False
+        else:
+            self._asked += 1
+            self.poll, self.answers = Poll(number=self._asked, question=question, board=self.board.id), {}
         await self._publish()
         await self._save_board()
+
+    async def stop_answers(self) -> None:
+        if self.poll:
+            self.poll.stopped = True
+            await self._publish()
 
     async def reveal(self) -> None:
         if self.poll:

@@ -51,6 +51,7 @@ class PollView:
     number: int
     text: str
     choices: tuple[str, ...]
+    taking_answers: bool
     revealed: bool
     counts: list[int] | None
     correct: int | None
@@ -61,11 +62,12 @@ class Poll(BaseModel):
     question: Question
     board: str
     """The picture that drawings are made on."""
+    stopped: bool = False
     revealed: bool = False
     closed: bool = False
 
     def check(self, answer: Answer) -> None:
-        if answer.poll != self.number or self.revealed:
+        if answer.poll != self.number or self.stopped or self.revealed:
             raise InputError("That question is closed.")
         choices = self.question.choices
         if (answer.strokes or answer.choice not in range(len(choices))) if choices else answer.choice is not None:
@@ -74,9 +76,9 @@ class Poll(BaseModel):
     def view(self, answers: Sequence[Answer]) -> PollView:
         text, choices = self.question.text, self.question.choices
         if not self.revealed:
-            return PollView(self.number, text, choices, False, None, None)
+            return PollView(self.number, text, choices, not self.stopped, False, None, None)
         counts = [sum(answer.choice == choice for answer in answers) for choice in range(len(choices))]
-        return PollView(self.number, text, choices, True, counts, self.question.correct)
+        return PollView(self.number, text, choices, False, True, counts, self.question.correct)
 
 
 def drawings(answers: Sequence[Answer], most: int) -> list[Lines]:

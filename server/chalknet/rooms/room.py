@@ -64,6 +64,8 @@ class Room:
         """Rises whenever the picture may have changed."""
         self.size = size_of(session)
         """In bytes, as of the last save."""
+        self.guest_calls = Allowance(rate=3, burst=30)
+        """HTTP calls, some of which cost a worker thread seconds."""
         self._loop, self._vacated = loop, vacated
         self._class_news: asyncio.TimerHandle | None = None
         self._command_seconds = Allowance(_GUEST_COMMAND_SHARE, 0.3)
@@ -179,6 +181,11 @@ class Room:
         """Puts `question` to the class, if there is one."""
         if self.classroom:
             await self.classroom.ask(question)
+
+    async def stop_answers(self) -> None:
+        """Takes no more answers, and keeps them hidden: the run is about to give the answer away."""
+        if self.classroom:
+            await self.classroom.stop_answers()
 
     async def reveal(self) -> None:
         """Shows the class its answers."""

@@ -20,6 +20,8 @@ async def _own_room(request: Request) -> Room:
     room = await _room_of(request)
     if room is None:
         raise HTTPException(403, "This page has no room on the server. Reload it.")
+    if room.tier != "host" and not room.guest_calls.take():
+        raise HTTPException(429, "That is too many requests at once. Wait a moment.")
     return room
 
 
@@ -35,25 +37,6 @@ async def _teacher_room(room: OwnRoom) -> Room:
 
 TeacherRoom = Annotated[Room, Depends(_teacher_room)]
 """The same, for what the students in a class must not reach, such as a lesson's answers."""
-
-
-async def _host_room(room: OwnRoom) -> Room:
-    if room.tier != "host":
-        raise HTTPException(403, "On this server, only a teacher may do that.")
-    return room
-
-
-HostRoom = Annotated[Room, Depends(_host_room)]
-"""The same, for what uses the server's own disk or network."""
-
-
-async def _labs_allowed(request: Request) -> None:
-    if not (request.app.state.hosting.tier_of(request) or ((room := await _room_of(request)) and room.tier == "host")):
-        raise HTTPException(403, "This server only lets visitors join a class.")
-
-
-LabsAllowed = Depends(_labs_allowed)
-"""For a route that needs no room, but is not for those who may only join a class."""
 
 
 class GuestUploads:

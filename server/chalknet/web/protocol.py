@@ -48,7 +48,6 @@ class ClassState:
 
     code: str
     here: int
-    joined: int
     rules: Rules
     poll: PollView | None
     answered: int
@@ -62,7 +61,7 @@ class ClassState:
         if (it := room.classroom) is None:
             return None
         return ClassState(
-            it.section.code, len(it.seats), len(it.students), it.rules, it.poll_view, len(it.counted_answers()),
+            it.section.code, len(it.seats), it.rules, it.poll_view, len(it.counted_answers()),
             len(it.board.waiting), it.overlay.singled_out, room.autosave.problem,
         )  # fmt: skip
 

@@ -2,17 +2,22 @@
 import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import { call } from "../api";
-import type { Assignment } from "../protocol";
+import type { Assignment, Invitation } from "../protocol";
 import { attempt, lab, tell } from "../store";
 
 export function HomeworkForm() {
   const assignment = useSignal<Assignment | null>(null);
+  const site = useSignal(document.baseURI);
   const title = useSignal(lab.value.entry.title);
   const task = useSignal("");
   const lockData = useSignal(false);
   const box = useRef<HTMLInputElement>(null);
   useEffect(() => {
-    attempt(async () => (assignment.value = await (await call("homework")).json()));
+    attempt(async () => {
+      const { labs_address }: Invitation = await (await call("class")).json();
+      if (labs_address) site.value = `${labs_address}/`;
+      assignment.value = await (await call("homework")).json();
+    });
   }, []);
   if (!assignment.value) return <span class="spinner" />;
   const { scene, seed_matters } = assignment.value;
@@ -63,14 +68,17 @@ export function HomeworkForm() {
           ref={box}
           readOnly
           aria-label="Homework link"
-          value={`${document.baseURI}labs/${lab.value.entry.id}?${query}#${fragment}`}
+          value={`${site.value}labs/${lab.value.entry.id}?${query}#${fragment}`}
         />
         <button type="button" class="primary" onClick={copy}>
           Copy
         </button>
       </div>
-      {["localhost", "127.0.0.1", "[::1]"].includes(location.hostname) && (
-        <p class="hint">This address opens on the chalknet that each student runs on their own computer.</p>
+      {["localhost", "127.0.0.1", "[::1]"].includes(new URL(site.value).hostname) && (
+        <p class="hint">
+          This address opens on the chalknet that each student runs on their own computer. For a link to this one, start
+          it with <code>chalknet --share --visitors labs</code>.
+        </p>
       )}
     </div>
   );

@@ -77,7 +77,7 @@ function Brushes() {
 function Question({ poll }: { poll: PollView }) {
   const { choice, strokes } = answer.value;
   const given = typeof choice === "number" || Boolean(strokes?.length);
-  const state = answerIsSafe.value ? "✓ Received. You can change it until the reveal." : "Sending…";
+  const state = answerIsSafe.value ? "✓ Received. You can still change it." : "Sending…";
   const prompt = drawing.value ? "Draw it on the picture." : "Choose one.";
   return (
     <section class="class-question card" aria-label="Question">
@@ -94,13 +94,18 @@ function Question({ poll }: { poll: PollView }) {
               type="button"
               class="choice"
               aria-pressed={choice === at}
+              disabled={!poll.taking_answers}
               onClick={() => respond({ choice: at })}
             >
               <b>{letterOf(at)}</b> {text}
             </button>
           ))}
           <footer>
-            <span role="status">{barred.value || (given ? state : prompt)}</span>
+            <span role="status">
+              {poll.taking_answers
+                ? barred.value || (given ? state : prompt)
+                : "Answers are closed. Watch what happens."}
+            </span>
             {drawing.value && (
               <button type="button" disabled={!given} onClick={() => respond({})}>
                 Clear

@@ -15,6 +15,8 @@ const REASONS: Record<Dismissed["reason"], string> = {
   elsewhere: "You have this class open in another tab.",
 };
 
+const refused = new URLSearchParams(location.search).has("refused");
+
 export function JoinPage() {
   useLayoutEffect(() => {
     document.title = "Class · chalknet";
@@ -39,6 +41,7 @@ function Door() {
     <main class="door">
       <img src="static/icon.svg" alt="" />
       <h1>Join a class</h1>
+      {refused && !reason && <p>This server lets visitors join a class, but not open labs of their own.</p>}
       {reason && <p role="alert">{REASONS[reason]}</p>}
       {!("DecompressionStream" in window) && <p role="alert">This browser is too old to follow a class.</p>}
       {invitation.value ? (

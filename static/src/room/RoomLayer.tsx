@@ -57,6 +57,11 @@ function Question({ poll, state }: { poll: PollView; state: ClassState }) {
         <span role="status">
           <b>{state.answered}</b> of {Math.max(state.here, state.answered)} answered
         </span>
+        {poll.taking_answers && (
+          <button type="button" title="Take no more answers, and keep them hidden" onClick={() => tellClass("stop")}>
+            Stop
+          </button>
+        )}
         {!poll.revealed && (
           <button type="button" class="primary" onClick={() => tellClass("reveal")}>
             Reveal

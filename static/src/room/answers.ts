@@ -20,7 +20,7 @@ export const pointsLeft = computed(() =>
 export const barred = computed(() =>
   own.value.muted ? "The presenter has muted you." : own.value.rules.frozen ? "The presenter has frozen input." : "",
 );
-export const drawing = computed(() => own.value.poll?.choices.length === 0 && !own.value.poll.revealed);
+export const drawing = computed(() => own.value.poll?.choices.length === 0 && own.value.poll.taking_answers);
 
 export const answer = computed((): Partial<Answer> => {
   const latest = pending.value.findLast((input) => input.type === "answer")?.answer ?? own.value.answer;

@@ -47,6 +47,8 @@ class Invitation:
     needs_passphrase: bool
     code: str | None
     ways: list[Way]
+    labs_address: str | None
+    """Where others can open labs of their own on this server, if they may."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,9 @@ async def invitation(request: Request, room: TeacherRoom) -> Invitation:
     section = room.classroom.section if room.classroom else None
     ways = await asyncio.to_thread(_ways, hosting, f"{section.code}-{section.ticket}") if section else []
     guest = room.tier != "host"
-    return Invitation(
-        hosting.reachable, not guest or bool(hosting.passphrase), guest, section.code if section else None, ways
-    )
+    allowed, code = not guest or bool(hosting.passphrase), section.code if section else None
+    labs_address = None if hosting.visitors == "join" else next(iter(hosting.addresses()), None)
+    return Invitation(hosting.reachable, allowed, guest, code, ways, labs_address)
 
 
 @router.post("")
@@ -122,6 +124,11 @@ async def single_out(chosen: SingleOut, classroom: OwnClass) -> None:
 @router.post("/question", status_code=204)
 async def ask(question: Question, classroom: OwnClass) -> None:
     await classroom.ask(question)
+
+
+@router.post("/stop", status_code=204)
+async def stop_answers(classroom: OwnClass) -> None:
+    await classroom.stop_answers()
 
 
 @router.post("/reveal", status_code=204)

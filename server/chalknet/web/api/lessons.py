@@ -35,6 +35,8 @@ async def show(request: Request, room: TeacherRoom, beat: Beat, afresh: bool) ->
     opening = await asyncio.to_thread(opening_of, item) if afresh else None
     if afresh:
         await room.close_question()
+    if beat == "run":
+        await room.stop_answers()
     await room.change(lambda session: take_beat(session, item, beat, opening))
     if beat == "prediction":
         await _ask(room, item)
