@@ -7,7 +7,7 @@ from chalknet.data.dataset import SIGN_LABELS, Dataset
 from chalknet.engine.screen import draw_run
 from chalknet.engine.session import Session
 from chalknet.engine.timeline import Timeline
-from chalknet.labs.edits import Handle, MovePoint
+from chalknet.labs.edits import AddPoints, Handle, MovePoint
 from chalknet.labs.margins.detectors import DetectorsLab
 from chalknet.labs.margins.margin import MarginLab
 from chalknet.labs.margins.moment import Moment
@@ -105,3 +105,13 @@ def test_dragging_the_tubes_wall_sets_epsilon():
     session = Session(finished(SvrLab.start()))
     session.apply(Handle(name="tube", x=1.0, y=session.lab.predict([[1.0]])[0] - 0.5))
     assert session.lab.settings.epsilon == 0.5
+
+
+def test_the_automatic_width_learns_a_wide_table_and_holds_still_under_edits():
+    d = np.arange(200) % 2
+    x = np.random.default_rng(0).standard_normal((200, 30)) + d[:, None]
+    lab = SvmLab.start(Dataset.of(x[:100], d[:100], labels="01"))
+    lab.learner.advance(lab.steps)
+    assert np.mean(lab.learner.predict(x[100:]) == d[100:]) > 0.95
+    assert lab.report()["sigma"] == pytest.approx(np.sqrt(x[:100].var(axis=0).sum() / 2))
+    assert lab.after(AddPoints(xy=[(9, 9)])).report()["sigma"] == lab.report()["sigma"]

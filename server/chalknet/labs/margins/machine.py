@@ -85,7 +85,8 @@ class MachineLab(Lab[P, M]):
         if self.settings.kernel == "linear":
             weights = self.learner.betas @ self.learner.x * size
             report["weights"], report["bias"] = self.samples.inputs.linear_to_user(weights, report["bias"])
-        return {name: rows[0] if len(rows) == 1 else rows for name, rows in report.items()}
+        width = {"sigma": self.learner.params.sigma} if self.settings.kernel == "gaussian" else {}
+        return {**{name: rows[0] if len(rows) == 1 else rows for name, rows in report.items()}, **width}
 
     def handle(self, edit: Handle) -> None:
         if edit.name != pair_panels.SLIDE or self.learner.needs() or min(self.learner.solver.state.pair) < 0:
@@ -112,7 +113,7 @@ class MachineLab(Lab[P, M]):
             inside = sources @ basis
             sources = np.column_stack([inside, np.linalg.norm(sources - inside @ basis.T, axis=1)])
             grid = np.column_stack([grid @ basis, np.zeros(len(grid))])
-        return drawable(weighted_sums(self.settings, grid, sources, beta[support]))
+        return drawable(weighted_sums(self.learner.params, grid, sources, beta[support]))
 
     def points_at_work(self, moment: Moment, *, show_violators: bool) -> list[AnyMark]:
         """The data, with support vectors sized by their multipliers, the violators, and this step's choice."""

@@ -327,9 +327,10 @@ class MarginLab(Lab[Settings, Bridge]):
             return Card(sentence, [rf"\|{SPAN}\|: {was} \to {tex(length)}"])
         if built == "shortest":
             return Card("No point reaches past the ends of this bridge, so none is shorter.", [measured])
-        weights, bias = (part[unit] for part in self.samples.inputs.linear_to_user(*learner.solution))
+        weights, bias = (part[unit] for part in learner.solution)
         lines = [RULE, rf"= {tex_vector(weights)}, \quad b = {tex(bias)}", rf"2/\|\mathbf w\| = {measured}"]
-        return Card("The best boundary cuts the bridge in half, at a right angle.", lines)
+        units = " These are standardized units." * self.samples.inputs.active
+        return Card(f"The best boundary cuts the bridge in half, at a right angle.{units}", lines)
 
     def _readouts(self, view: View) -> list[Readout]:
         bridge, margin = (figure(view.metrics[name]) if name in view.metrics else "–" for name in ("bridge", "margin"))

@@ -186,9 +186,11 @@ def _pair_card(moment: Moment) -> Card:
     if moment.phase < PARTNER_CHOSEN:
         merit = r"\text{gain}_j = \frac{(e_i - e_j)^2}{2\,(K_{ii} + K_{jj} - 2K_{ij})}"
         return Card("Each point that contradicts i is weighed as its partner.", [claims, merit])
+    ratio = rf"\tfrac{{{tex(highest - lowest, decimals)}}}{{{tex(moment.curvature)}}}"
+    peak = tint("theory", tex(moment.peak, decimals))
     lines = [
         rf"{claims} \quad {tint('update', 'j')}\!: b \le {tex(lowest, decimals)}",
-        r"\delta^* = \tfrac{e_i - e_j}{K_{ii} + K_{jj} - 2K_{ij}} = " + tint("theory", tex(moment.peak, decimals)),
+        rf"\delta^* = \tfrac{{e_i - e_j}}{{K_{{ii}} + K_{{jj}} - 2K_{{ij}}}} = {ratio} = {peak}",
         *(
             rf"{letter}_{which}\!: {tint('before', tex(was, decimals))} \to {tint('update', tex(now, decimals))}"
             for which, was, now in zip("ij", old, new, strict=True)

@@ -1,6 +1,7 @@
 """The support vector machine: SMO picks a pair, the pair slides in its box, and the boundary follows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from chalknet.arrays import Floats, Ints
 from chalknet.data import bundled, generators
 from chalknet.data.dataset import Dataset, Recipe
+from chalknet.labs.kernel_width import width_note, width_setting, with_width
 from chalknet.labs.margins import scaling
 from chalknet.labs.margins.machine import MachineLab
 from chalknet.labs.margins.moment import Moment, drawable
@@ -44,6 +46,7 @@ _MESH = 15
 
 
 class Settings(DualParams, DataSettings):
+    sigma: float = width_setting()
     beside: Literal["nothing", "lift", "gram", "sweep"] = option(
         "nothing", "Also show",
         "The points lifted into 3-D, the Gram matrix, or each solver's cost against the number of points.",
@@ -58,7 +61,7 @@ class Settings(DualParams, DataSettings):
 def _wide_moons(random: np.random.Generator, size: int, noise: float) -> Dataset:
     """Shaped like the stage, which is wide because of the close-ups under it."""
     moons = generators.moons(random, size, noise)
-    return Dataset.of(1.6 * moons.x, moons.d, labels=moons.labels, box=[(-3.2, 3.2), (-2, 2)])
+    return Dataset.of(1.6 * moons.x, moons.d, labels=moons.labels, box=[(-3, 3), (-1.8, 1.9)])
 
 
 def _same_as_smo(lab: "SvmLab") -> bool:
@@ -86,17 +89,17 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
     tasks = ("classes",)
     score = "train_error"
     presets = (
-        Preset("moons", "Moons", _wide_moons, size=30, noise=0.14, settings={"C": 2.0}),
+        Preset("moons", "Moons", _wide_moons, size=30, noise=0.14, settings={"sigma": 1.0, "C": 2.0}),
         Preset(
             "line", "A gap", generators.separated(0.35), size=24, noise=0.08, settings={"kernel": "linear", "C": 10.0}
         ),
         Preset("overlap", "Overlap", generators.blobs(2), size=50, noise=0.7, settings={"kernel": "linear"}),
-        Preset("rings", "Rings", generators.rings, size=60, noise=0.04, settings={"C": 10.0}),
+        Preset("rings", "Rings", generators.rings, size=60, noise=0.04, settings={"sigma": 1.0, "C": 10.0}),
         Preset("spirals", "Spirals", generators.spirals, size=200, noise=0.03, settings={"sigma": 0.3, "C": 10.0}),
         Preset("crowd", "500 points", _wide_moons, size=500, noise=0.22, settings={"sigma": 0.8}),
         Preset("three", "Three classes", generators.blobs(3), size=45, noise=0.45),
         Preset.fixed("penguins", "Penguins", bundled.penguins),
-        Preset("empty", "Empty", generators.empty_classes, settings={"C": 10.0}),
+        Preset("empty", "Empty", generators.empty_classes, settings={"sigma": 1.0, "C": 10.0}),
     )
     experiments = (
         Experiment(
@@ -151,7 +154,8 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
     variants = ({"solver": "chunking"},)
 
     def build(self) -> SupportVectorClassifier:
-        return SupportVectorClassifier(self.settings, self.samples.x, self.samples.d, self.seed, self.training_ids)
+        params = with_width(self.settings, self.samples)
+        return SupportVectorClassifier(params, self.samples.x, self.samples.d, self.seed, self.training_ids)
 
     def measure(self) -> dict[str, float]:
         learner, samples = self.learner, self.samples
@@ -177,7 +181,12 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
         panels = [self.stage.panel(marks, note=self._note())]
         if beside == "lift":
             panels.append(self._lift(moment, classes))
-        panels += scaling.sweep_panels(self.costs) if beside == "sweep" else self.close_ups(moment, classes, view)
+        if beside == "sweep":
+            panels += scaling.sweep_panels(self.costs)
+        else:
+            # With only the choice under it, and that kept low, the stage is tall enough for round data.
+            choice, box, gap = self.close_ups(moment, classes, view)
+            panels += [replace(choice, height=0.72), box, replace(gap, place="side")]
         if beside == "gram":
             panels.append(self._gram(moment, classes))
         error = "test_error" if "test_error" in view.metrics else "train_error"
@@ -187,7 +196,7 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
     def _note(self) -> str:
         learner = self.learner
         if len(learner.classes) == 2 or learner.state.outcome == "converged":
-            return ""
+            return width_note(self.settings, learner.params)
         return f"Now parting {self.data.labels[int(learner.classes[learner.unit])]} from the rest."
 
     def _fields(self, view: View, moment: Moment) -> list[AnyMark]:
@@ -256,7 +265,7 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
         shown = np.union1d(np.arange(0, len(classes), len(classes) // _MOST_IN_GRAM + 1), moment.pair_places)
         shown = shown[np.lexsort((self.stage.place(moment.rows[shown])[:, 0], classes[shown]))]
         x, count = self.learner.x[moment.rows[shown]], len(shown)
-        values = gram(self.settings, x, x)
+        values = gram(self.learner.params, x, x)
         places, strip = np.arange(count), 0.04 * count
         along = np.column_stack(
             [places, np.full(count, count + 0.3 * strip), places + 1, np.full(count, count + strip)]
@@ -274,7 +283,7 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
     @cached_property
     def costs(self) -> dict[Solver, scaling.Costs]:
         """On fresh points from the preset's recipe, or else on more and more of these points."""
-        params = DualParams(**{name: getattr(self.settings, name) for name in DualParams.model_fields})
+        params = DualParams(**{name: getattr(self.learner.params, name) for name in DualParams.model_fields})
         recipe = self.data.recipe
         if recipe and any(preset.id == recipe.preset and preset.size for preset in self.presets):
             return _preset_costs(params, recipe.model_copy(update={"size": scaling.SIZES[-1]}))

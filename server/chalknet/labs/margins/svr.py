@@ -9,6 +9,7 @@ from chalknet.arrays import Floats
 from chalknet.data import generators
 from chalknet.data.dataset import Dataset
 from chalknet.labs.edits import Edit, Handle, SetValues
+from chalknet.labs.kernel_width import width_note, width_setting, with_width
 from chalknet.labs.margins.machine import MachineLab
 from chalknet.labs.margins.moment import Moment, drawable
 from chalknet.labs.margins.pair_panels import step_card
@@ -24,6 +25,7 @@ TUBE = "tube"
 
 
 class Settings(RegressionParams, DataSettings):
+    sigma: float = width_setting()
     show_violators: bool = option(
         True, "KKT violators", "Ring the points whose multipliers do not yet fit where they lie.", effect="view"
     )
@@ -118,7 +120,8 @@ class SvrLab(MachineLab[Settings, SupportVectorRegressor]):
     )
 
     def build(self) -> SupportVectorRegressor:
-        return SupportVectorRegressor(self.settings, self.samples.x, self.samples.d, self.seed, self.training_ids)
+        params = with_width(self.settings, self.samples)
+        return SupportVectorRegressor(params, self.samples.x, self.samples.d, self.seed, self.training_ids)
 
     @property
     def _size(self) -> float:
@@ -168,6 +171,7 @@ class SvrLab(MachineLab[Settings, SupportVectorRegressor]):
             fit = [self.stage.field(view, lambda x: self._shades(x, beta, bias), cells=self.cells(), levels=())]
         marks = [*fit, *self.points_at_work(moment, show_violators=self.settings.show_violators)]
         note = f"In the target's units, ε is {figure(self.settings.epsilon * self._size)}." if self._size != 1 else ""
+        note = f"{note} {width_note(self.settings, self.learner.params)}".strip()
         panels = [self.stage.panel(marks, note=note), *self.close_ups(moment, None, view)]
         error = "test_mse" if "test_mse" in view.metrics else "mse"
         last = Readout("Test RMS" if error == "test_mse" else "RMS error", figure(view.metrics[error] ** 0.5, 2))

@@ -263,10 +263,10 @@ class BasesLab(Lab[Settings, BasisFit]):
         top = 0.55 if predicted.max() < 0.5 else 1.1
         marks: list[AnyMark] = [
             Rule("y", 0, role="faint", dashed=False, width=1),
-            graph(across, learner.influence(x, probe, rival).clip(-9, 9), role="before", legend=NAMES[rival].lower()),
-            graph(across, predicted, role="theory", width=3, legend="predicted"),
+            graph(across, learner.influence(x, probe, rival).clip(-9, 9), role="before", legend=NAMES[rival]),
+            graph(across, predicted, role="theory", width=3, legend=NAMES[family]),
         ]
-        note = "Drag a point straight up to measure it."
+        note = "Predicted. Drag a point straight up to measure it."
         if learner.state.moved >= 0:
             # How far the point now is from the old curve, less how far it was: its lift, if it moved straight up.
             (old_x, old_d), here = learner.state.origin, learner.x[probe, 0]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from chalknet.arrays import Floats
 from chalknet.data import bundled, generators
 from chalknet.labs.edits import Edit, Handle, SetValues
+from chalknet.labs.kernel_width import width_note, width_setting, with_width
 from chalknet.labs.lab import Lab
 from chalknet.labs.presets import Experiment, Preset
 from chalknet.labs.settings import DataSettings
@@ -41,6 +42,7 @@ EIGENPROBLEM = r"\tilde{\mathbf K} \boldsymbol\alpha = \lambda \boldsymbol\alpha
 
 
 class Settings(KernelPCAParams, DataSettings):
+    sigma: float = width_setting()
     shown: int = number(
         1, 1, 32, "Component shown", "Whose contours are on the stage. Click a small picture to choose.",
         slider=(1, 8), effect="view",
@@ -85,8 +87,8 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
         Preset("moons", "Moons", generators.moons, size=160, noise=0.04, settings={"sigma": 0.25}),
         Preset("xor", "XOR", generators.xor, size=100, noise=0.25, settings={"kernel": "polynomial"}),
         Preset.fixed("iris", "Iris", bundled.iris),
-        Preset.fixed("wine", "Wine", bundled.wine, sigma=3.0),
-        Preset("empty", "Empty", generators.empty_points),
+        Preset.fixed("wine", "Wine", bundled.wine),
+        Preset("empty", "Empty", generators.empty_points, settings={"sigma": 0.6}),
     )
     experiments = (
         Experiment(
@@ -137,7 +139,7 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
     )
 
     def build(self) -> KernelPCA:
-        return KernelPCA(self.settings, self.samples.x, seed=self.seed)
+        return KernelPCA(with_width(self.settings, self.samples), self.samples.x, seed=self.seed)
 
     def pace(self) -> float:
         return min(max(1.0, self.step - 2), 20)
@@ -149,7 +151,8 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
         return {"explained": float(learner.variances.sum() / learner.total_variance), "residual": learner.residual}
 
     def report(self) -> Mapping[str, ArrayLike]:
-        return {"eigenvalues": self.learner.eigenvalues, "alphas": self.learner.alphas}
+        width = {"sigma": self.learner.params.sigma} if self.settings.kernel == "gaussian" else {}
+        return {"eigenvalues": self.learner.eigenvalues, "alphas": self.learner.alphas, **width}
 
     def outputs(self, x: Floats) -> Floats:
         return self.learner.transform(x)
@@ -168,8 +171,9 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
         fields = self._fields(window, view.detail)
         contours = _contours(fields[shown], scores[:, shown], window, width=1.2)
         thumbnails = range(min(len(fields), MOST_THUMBNAILS))
+        title, note = f"Contours of component {shown + 1}", width_note(self.settings, learner.params)
         panels = [
-            self.stage.panel([contours, *self.stage.points()], title=f"Contours of component {shown + 1}"),
+            self.stage.panel([contours, *self.stage.points()], title=title, note=note),
             self._component_space(scores, shown),
             *(self._thumbnail(index, fields[index], scores, window, shown) for index in thumbnails),
             self._spectrum(shown),
@@ -197,7 +201,7 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
         if grid is None:
             self._similarities.clear()
             grid = self._similarities[window, cells] = gram(
-                self.settings, self.stage.grid(window, cells), self.learner.x
+                self.learner.params, self.stage.grid(window, cells), self.learner.x
             )
         return self.learner.project(grid).T.reshape(-1, cells, cells)
 
@@ -225,7 +229,8 @@ class KernelPCALab(Lab[Settings, KernelPCA]):
         ]
         title = f"{'▸ ' * (index == shown)}{index + 1}: {percent(share) if share else 'none left'}"
         x, y = bare(*plane.x_range), bare(*plane.y_range)
-        return Panel(f"component-{index + 1}", title, x, y, marks, place="below", drag=f"show {index + 1}")
+        name, handle = f"component-{index + 1}", f"show {index + 1}"
+        return Panel(name, title, x, y, marks, place="below", equal=plane.same_units, drag=handle)
 
     def _progress(self, view: View) -> Panel:
         panel = view.curves("Distance from an eigenvector", "", {"residual": ("", "ink")}, unit="iterations")

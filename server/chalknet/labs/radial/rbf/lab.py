@@ -243,8 +243,8 @@ class RbfLab(Lab[Settings, Rbf]):
         if not state.used:
             return Card("There is no unit yet, so only the bias learns.", [SUM, LMS])
         j = int(phi.argmax())
-        product = rf"{tex(learner.step_size)} \cdot {{{tex(e)}}} \cdot {tex(phi[j])}"
-        change = rf"\Delta w_{{{j + 1}}} = {tint('update', product)}"
+        product = rf"{tex(learner.step_size, 3)} \cdot {{{tex(e)}}} \cdot {tex(phi[j])}"
+        change = rf"\Delta w_{{{j + 1}}} = {product} = {tint('update', tex(learner.step_size * e * phi[j], 3))}"
         return Card("The units near the ringed point learn most from its error.", [BUMP, LMS, change])
 
     def _readouts(self, view: View) -> list[Readout]:

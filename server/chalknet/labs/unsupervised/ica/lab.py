@@ -291,7 +291,7 @@ class ICALab(Lab[Settings, ICA]):
         if learner.state.turns == 0:
             white = r"E[\mathbf z \mathbf z^\top] = \mathbf I"
             return Card("Whitened: uncorrelated at any angle, but not yet independent.", [WHITEN, white])
-        turned = tint("update", rf"{{{tex(math.degrees(learner.last_turn))}}}^\circ")
+        turned = tint("update", rf"{{{tex(round(math.degrees(learner.last_turn), 2))}}}^\circ")
         numbers = rf"{NONLINEARITIES[settings.criterion]}, \quad \text{{turn }} {turned}"
         sentence = {
             "fastica": "Each row of W takes a Newton step, and the rows are set at right angles again.",

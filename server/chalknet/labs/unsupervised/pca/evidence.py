@@ -71,13 +71,19 @@ def card(learner: PCA) -> Card:
         lateral = r"y_j = \mathbf w_j^\top \mathbf x - \textstyle\sum_{k<j} a_{jk}\, y_k"
         return Card(sentence, [*rule, lateral if method == "apex" else r"y = \mathbf w^\top \mathbf x"])
     index = "_1" if method in ("gha", "apex") else ""
-    change = state.weights[0] - state.trail[(state.step - 1) % TRAIL_STEPS, 0]
-    numbers = rf"y{index} = {tex(state.outputs[0])}, \quad \mu{index} = {tex(state.rates[0], 4)}"
+    before = state.trail[(state.step - 1) % TRAIL_STEPS, 0]
+    change = state.weights[0] - before
+    y, mu = tex(state.outputs[0]), tex(state.rates[0], 4)
     decimals = 4 if len(change) <= 2 else 3
-    last = rf"\Delta\mathbf w{index} = {tint('update', tex_vector(change.round(decimals), decimals))}"
+    result = tint("update", tex_vector(change.round(decimals), decimals))
+    if method in ("hebb", "oja", "gha") and len(change) <= 2:
+        pull = learner.x[state.sample] - learner.mean - (method != "hebb") * state.outputs[0] * before
+        product = rf"\Delta\mathbf w{index} = {mu} \cdot {{{y}}} \cdot {tex_vector(pull)}"
+        return Card(sentence, [*rule, product, f"= {result}"])
+    last = rf"\Delta\mathbf w{index} = {result}"
     if method == "apex" and len(state.weights) > 1:
         last = rf"y_2 = {tex(state.outputs[1])}, \quad a_{{21}} = {tint('alert', tex(state.lateral[1, 0], 3))}"
-    return Card(sentence, [*rule, numbers, last])
+    return Card(sentence, [*rule, rf"y{index} = {y}, \quad \mu{index} = {mu}", last])
 
 
 def variances(learner: PCA, yours: float | None) -> Panel:

@@ -41,7 +41,7 @@ class Settings(PCAParams, DataSettings):
     show_solid: bool = option(
         True, "3-D view", "For three features. Turn it off to edit the points.", effect="view", rare=True
     )
-    your_angle: float = number(160.0, -180, 180, "Your angle", "Of your axis, in degrees.", effect="view", hidden=True)
+    your_angle: float = number(25.0, -180, 180, "Your angle", "Of your axis, in degrees.", effect="view", hidden=True)
 
 
 def gaussian(*half_axes: tuple[float, ...], center: tuple[float, ...] | float = 0.0) -> generators.Maker:
@@ -80,7 +80,10 @@ class PCALab(Lab[Settings, PCA]):
     steps = 500_000
     score = "angle_1"
     presets = (
-        Preset("ellipse", "Ellipse", gaussian((0.68, 0.44), (-0.198, 0.306)), size=120, settings=BRISK),
+        Preset(
+            "ellipse", "Ellipse", gaussian((0.28, 0.76), (-0.342, 0.126)), size=120,
+            settings={**BRISK, "step_size": 0.08},
+        ),
         Preset("pancake", "Pancake in 3-D", gaussian(*PANCAKE), size=160, settings=BRISK),
         Preset("round", "Round", gaussian((0.65, 0), (0, 0.65)), size=400),
         Preset("offset", "Off center", gaussian((0.3, -0.3), (0.1, 0.1), center=(0.9, 0.8)), size=100, settings=BRISK),

@@ -296,10 +296,9 @@ class SomLab(Lab[Settings, Som]):
             k = int(np.abs(state.before - self.learner.weights[state.winner]).argmax())
             most_moved = rf"w_{{c,{k + 1}}}: {tint('before', tex(old[k]))} \to {tex(new[k])}"
             return Card(MOVED, [RULE, BELL, most_moved])
-        numbers = [
-            rf"{tint('before', tex_vector(old))} + {tint('update', tex(mu))}\,(\mathbf x - \mathbf w_c)",
-            f"= {tex_vector(new)}",
-        ]
+        gap = self.samples.inputs.to_user(self.learner.x[state.sample]) - old
+        pull = tint("update", rf"{tex(mu)}\,{tex_vector(gap)}")
+        numbers = [f"{tint('before', tex_vector(old))} + {pull}", rf"= {tex_vector(new)} = \mathbf w_c"]
         return Card(MOVED, [RULE, BELL, *numbers])
 
     def _readouts(self, view: View) -> list[Readout]:
