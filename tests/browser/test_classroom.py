@@ -1,6 +1,5 @@
 """A presenter and touch-screen phones, on a plain-http name that is not localhost."""
 
-import os
 import re
 from pathlib import Path
 
@@ -68,11 +67,6 @@ def accessible(page):
     return not [violation["id"] for violation in found if violation["impact"] in ("serious", "critical")]
 
 
-def shot(page, name):
-    if folder := os.environ.get("SHOTS"):
-        page.screenshot(path=f"{folder}/{name}.png")
-
-
 def test_a_class_is_taught_from_the_invitation_to_the_next_section(page, new_phone):
     with serve(*SHARED) as server:
         address, invitation = invite(page, server)
@@ -85,7 +79,6 @@ def test_a_class_is_taught_from_the_invitation_to_the_next_section(page, new_pho
         sizes = scanner.evaluate("performance.getEntries().map((e) => [e.name, e.transferSize ?? 0])")
         assert 20_000 < sum(size for name, size in sizes if not re.search("katex|formulas", name, re.I)) < 180_000
         typist.goto(f"{address}/join")
-        shot(typist, "door")
         for code in ("WRONG2", invitation["code"].lower()):
             typist.get_by_label("The code on the screen").fill(code)
             typist.get_by_role("button", name="Join").tap()
@@ -93,7 +86,6 @@ def test_a_class_is_taught_from_the_invitation_to_the_next_section(page, new_pho
         expect(page.get_by_text("It works: 2 joined")).to_be_visible()
         assert key not in page.content() + page.url
         assert accessible(page)
-        shot(page, "poster")
         page.keyboard.press("Escape")
 
         tap(scanner, 0.4, 0.3)
@@ -103,7 +95,6 @@ def test_a_class_is_taught_from_the_invitation_to_the_next_section(page, new_pho
         scanner.wait_for_function(f"followed.step == 30 && {FOLLOWED_POINTS} == {start + 2}")
         expect(scanner.get_by_text("4 left")).to_be_visible()
         assert accessible(scanner)
-        shot(scanner, "phone")
 
         page.get_by_role("button", name="Ask", exact=True).click()
         page.get_by_role("textbox", name="Question").fill("Will it <b>converge</b>?")
@@ -113,11 +104,9 @@ def test_a_class_is_taught_from_the_invitation_to_the_next_section(page, new_pho
         expect(page.get_by_text("2 of 2 answered")).to_be_visible()
         expect(scanner.get_by_role("heading", name="Will it <b>converge</b>?")).to_be_visible()
         assert not page.locator(".tally output").count()
-        shot(scanner, "vote")
         page.get_by_role("button", name="Reveal").click()
         for screen in (page, scanner):
             expect(screen.locator(".tally output")).to_have_text(["1", "1"])
-        shot(page, "tally")
 
         page.get_by_role("button", name="Ask", exact=True).click()
         page.get_by_role("button", name="Ask for a drawing").click()
@@ -130,14 +119,11 @@ def test_a_class_is_taught_from_the_invitation_to_the_next_section(page, new_pho
         page.get_by_role("button", name="Reveal").click()
         page.wait_for_function(f"shown.runs[0].picture.panels[0].{drawn} == 2")
         scanner.wait_for_function(f"followed.stages[0].panel.{drawn} == 2")
-        shot(page, "drawn")
-        shot(scanner, "drawn-phone")
         page.get_by_role("button", name="Close", exact=True).click()
 
         nickname = scanner.locator(".nickname").inner_text()
         scanner.get_by_role("button", name="Try it yourself").tap()
         scanner.wait_for_function("window.shown?.transport.step == 30")
-        shot(scanner, "sandbox")
         command(scanner, type="erase")
         assert page.evaluate("shown.setup.data.count") == start + 2
         scanner.get_by_role("button", name="Back to class").tap()
@@ -147,7 +133,6 @@ def test_a_class_is_taught_from_the_invitation_to_the_next_section(page, new_pho
         page.get_by_role("button", name=f"Remove: {nickname}").click()
         expect(scanner.get_by_text("has removed you")).to_be_visible()
         has_points(page, start + 1)
-        shot(page, "roster")
         page.get_by_role("button", name=f"Undo: {nickname}").click()
         has_points(page, start + 2)
 
@@ -176,7 +161,8 @@ def test_after_a_kill_everyone_returns_by_themselves_and_no_point_is_doubled(pag
         tap(phone, 0.5, 0.3)
         phone.wait_for_function(f"{FOLLOWED_POINTS} == {start + 1}")
         nickname = phone.locator(".nickname").inner_text()
-        phone.wait_for_timeout(1000)
+        # Only the presenter's own steps wait for the autosave.
+        phone.wait_for_timeout(1500)
         server.process.kill()
         expect(phone.get_by_text("Connection lost")).to_be_visible()
         tap(phone, 0.6, 0.6)
