@@ -167,7 +167,9 @@ def _load(path: Path) -> Arrays:
 def _zip_digits(path: Path) -> tuple[ZipDigits, ZipDigits]:
     tables = _load(path)
     train, test = (
-        ZipDigits(table[:, 1:].reshape(-1, 16, 16) / np.float32(1000), table[:, 0].astype(np.int64) // 1000)
+        ZipDigits(
+            np.divide(table[:, 1:], 1000, dtype=np.float32).reshape(-1, 16, 16), table[:, 0].astype(np.int64) // 1000
+        )
         for table in (tables["train"], tables["test"])
     )
     return train, test

@@ -14,8 +14,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
-from chalknet.arrays import Floats
 from chalknet.learners.kernel import inline_kernel
 
 LANES = 8
@@ -29,35 +29,49 @@ _ROUNDER = 1.5 * 2.0**52
 _LOG_2 = math.log(2)
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class LanesType(types.Type):  # type: ignore[misc]
     """What numba calls such a value."""
 
+    def __init__(self, name: str, vector: Any) -> None:
+        super().__init__(name)
+        self.vector = vector
 
-_LANES = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES))
+
+_LANES = LanesType("Lanes", _DOUBLES)
+SINGLE_LANES = LanesType("SingleLanes", ir.VectorType(ir.FloatType(), 2 * LANES))
+"""Twice as many numbers of half the precision. `single_lanes` loads and stores them."""
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
-def aligned_zeros(count: int) -> Floats:
+def aligned_zeros(count: int, dtype: type = np.float64) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no group of lanes straddles two."""
-    spare = np.zeros(count + LANES)
-    skipped = -spare.ctypes.data // spare.itemsize % LANES
+    spare: NDArray[Any] = np.zeros(count + 2 * LANES, dtype)
+    skipped = -spare.ctypes.data % 64 // spare.itemsize
     return spare[skipped : skipped + count]
 
 
-def _repeated(builder: Any, value: Any) -> Any:
+def repeated(builder: Any, value: Any, vector: Any = _DOUBLES) -> Any:
     if isinstance(value.type, ir.VectorType):
         return value
-    one = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+    if value.type == ir.DoubleType():
+        value = builder.fptrunc(value, vector.element)
+    one = builder.insert_element(ir.VectorType(value.type, vector.count)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), vector.count)(None))
 
 
 def _operation(symbol: Callable[..., Any], build: Callable[..., Any]) -> None:
     """Gives `symbol` its meaning between lanes, and between lanes and a float."""
-    pairs = [(_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES)]
-    type_callable(symbol)(lambda _context: lambda left, right: _LANES if (left, right) in pairs else None)
-    for pair in pairs:
+    results = {
+        pair: kind
+        for kind in (_LANES, SINGLE_LANES)
+        for pair in ((kind, kind), (kind, types.float64), (types.float64, kind))
+    }
+    type_callable(symbol)(lambda _context: lambda left, right: results.get((left, right)))
+    for pair in results:
         lower_builtin(symbol, *pair)(
-            lambda _, builder, __, args: build(builder, *(_repeated(builder, a) for a in args))
+            lambda _, builder, called, args: build(
+                builder, *(repeated(builder, arg, called.return_type.vector) for arg in args)
+            )
         )
 
 
@@ -80,16 +94,16 @@ _operation(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contra
 _operation(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
 _operation(at_least, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 _operation(at_most, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-_operation(exceeds, lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _DOUBLES))
+_operation(exceeds, lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), a.type))
 
 
-def _instruction(result: Any, *takes: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def instruction(result: Any, *takes: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Turns a function that builds LLVM instructions into one that kernels call. An array arrives as its address."""
 
     def declare(build: Callable[..., Any]) -> Callable[..., Any]:
         def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
             values = [
-                context.make_array(kind)(context, builder, arg).data if kind == _ARRAY else arg
+                context.make_array(kind)(context, builder, arg).data if isinstance(kind, types.Array) else arg
                 for kind, arg in zip(takes, args, strict=True)
             ]
             return build(builder, *values) or context.get_dummy_value()
@@ -103,37 +117,37 @@ def _instruction(result: Any, *takes: Any) -> Callable[[Callable[..., Any]], Cal
 _ARRAY, _INDEX, _FLOAT = types.float64[::1], types.int64, types.float64
 
 
-@_instruction(_LANES, _FLOAT)
+@instruction(_LANES, _FLOAT)
 def every(builder: Any, value: Any) -> Any:
     """`value` in every lane."""
-    return _repeated(builder, value)
+    return repeated(builder, value)
 
 
-@_instruction(_LANES, _ARRAY, _INDEX)
+@instruction(_LANES, _ARRAY, _INDEX)
 def load(builder: Any, array: Any, at: Any) -> Any:
     """array[at : at + LANES]"""
     return builder.load(builder.bitcast(builder.gep(array, [at]), _DOUBLES.as_pointer()), align=8)
 
 
-@_instruction(_LANES, _ARRAY, _INDEX)
+@instruction(_LANES, _ARRAY, _INDEX)
 def load_one(builder: Any, array: Any, at: Any) -> Any:
     """array[at] in every lane."""
-    return _repeated(builder, builder.load(builder.gep(array, [at])))
+    return repeated(builder, builder.load(builder.gep(array, [at])))
 
 
-@_instruction(types.none, _ARRAY, _INDEX, _LANES)
+@instruction(types.none, _ARRAY, _INDEX, _LANES)
 def store(builder: Any, array: Any, at: Any, lanes: Any) -> None:
     """array[at : at + LANES] = lanes"""
     builder.store(lanes, builder.bitcast(builder.gep(array, [at]), _DOUBLES.as_pointer()), align=8)
 
 
-@_instruction(_LANES, _LANES, _INDEX)
+@instruction(_LANES, _LANES, _INDEX)
 def first(builder: Any, lanes: Any, count: Any) -> Any:
     """The first `count` lanes, then zeros."""
-    return builder.select(builder.icmp_signed("<", _PLACES, _repeated(builder, count)), lanes, _DOUBLES(None))
+    return builder.select(builder.icmp_signed("<", _PLACES, repeated(builder, count)), lanes, _DOUBLES(None))
 
 
-@_instruction(_LANES, _ARRAY, _INDEX)
+@instruction(_LANES, _ARRAY, _INDEX)
 def column(builder: Any, array: Any, at: Any) -> Any:
     """array[at : at + LANES² : LANES]"""
     lanes = _DOUBLES(None)
@@ -143,14 +157,14 @@ def column(builder: Any, array: Any, at: Any) -> Any:
     return lanes
 
 
-@_instruction(_LANES, _LANES, _INDEX, _FLOAT)
+@instruction(_LANES, _LANES, _INDEX, _FLOAT)
 def with_lane(builder: Any, lanes: Any, place: Any, value: Any) -> Any:
     """`lanes` with `value` at `place`."""
-    chosen = builder.icmp_signed("==", _PLACES, _repeated(builder, place))
-    return builder.select(chosen, _repeated(builder, value), lanes)
+    chosen = builder.icmp_signed("==", _PLACES, repeated(builder, place))
+    return builder.select(chosen, repeated(builder, value), lanes)
 
 
-@_instruction(_FLOAT, _LANES)
+@instruction(_FLOAT, _LANES)
 def total(builder: Any, lanes: Any) -> Any:
     """The sum of the lanes, by halves."""
     for half in (4, 2, 1):
@@ -159,14 +173,14 @@ def total(builder: Any, lanes: Any) -> Any:
     return builder.extract_element(lanes, ir.IntType(32)(0))
 
 
-@_instruction(_LANES, _LANES)
+@instruction(_LANES, _LANES)
 def root(builder: Any, lanes: Any) -> Any:
     """Square roots."""
     kind = ir.FunctionType(_DOUBLES, [_DOUBLES])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f64"), [lanes])
 
 
-@_instruction(_LANES, _LANES)
+@instruction(_LANES, _LANES)
 def _power_of_two(builder: Any, rounded: Any) -> Any:
     """2ᵏ from k + _ROUNDER, by writing k into the exponent's bits."""
     exponent = builder.add(builder.bitcast(rounded, _INTEGERS), _INTEGERS([1023] * LANES))

@@ -12,7 +12,11 @@ export function DownloadButton({ action: { handle, label } }: { action: Action }
   const download = useSignal<Download | null>(null);
   // If the user leaves the lab, the download goes on but the handle is not sent.
   const shown = useRef(true);
-  useEffect(() => () => void (shown.current = false), []);
+  useEffect(() => {
+    return () => {
+      shown.current = false;
+    };
+  }, []);
   const ask = async (body?: object): Promise<Download> => (await call(`downloads/${handle}`, body)).json();
   const get = async () => {
     if (download.value) return;

@@ -1,0 +1,1 @@
+"""The zip-code network of 1989, learning live."""
