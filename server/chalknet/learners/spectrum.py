@@ -34,7 +34,10 @@ class Spectrum:
         covariance = np.zeros((len(mean), len(mean)))
         for block in blocks_about(x, mean):
             covariance += block @ block.T
-        covariance /= max(len(x), 1)
+        return cls.of_covariance(covariance / max(len(x), 1), mean)
+
+    @classmethod
+    def of_covariance(cls, covariance: Floats, mean: Floats) -> Self:
         values, vectors = np.linalg.eigh(covariance)
         return cls(mean, covariance, np.maximum(values[::-1], 0), upright(vectors.T[::-1]))
 

@@ -1,0 +1,1 @@
+"""Equalizers, and the eye that they open."""
