@@ -46,9 +46,10 @@ Offset = Annotated[float, Field(ge=QUIETEST - LOUDEST, le=LOUDEST - QUIETEST)]
 
 class CdmaParams(Params):
     method: Method = option(
-        "mmse", "Receiver", "Adaptive MMSE learns from known bits. The others know only the user's code.",
-        names={"matched": "matched filter", "mmse": "adaptive MMSE", "moe": "minimum output energy",
-               "pca": "PCA rank reduction", "multistage": "multistage Wiener"}, effect="restart",
+        "mmse", "Receiver", "Adaptive MMSE learns from known bits. The matched filter, minimum output energy, PCA "
+        "and the multistage Wiener filter know only the user's code.",
+        names={"matched": "matched filter", "mmse": "adaptive MMSE", "moe": "least energy", "pca": "PCA"},
+        effect="restart",
     )  # fmt: skip
     rule: UpdateRule = rule_option("rls", ADAPTIVE)
     rank: int = number(
@@ -69,6 +70,10 @@ class CdmaParams(Params):
         3.0, QUIETEST, LOUDEST, "Others, dB", "How much louder users 3 and up are.", slider=(-10, 30), rare=True
     )
     chips: int = number(32, 2, MOST_CHIPS, "Chips", "The length of a code.", effect="restart", rare=True)
+    code_set: int = number(
+        0, 0, 10**6, "Code set", "Which random codes the users have. A new seed changes only their bits and the noise.",
+        slider=(0, 20), effect="restart", rare=True,
+    )  # fmt: skip
     step_size: float = step_option(ADAPTIVE, rare=True)
     offsets: Annotated[tuple[Offset, ...], Field(max_length=MOST_USERS)] = option(
         (), "Offsets", "Decibels added to each of users 3 and up.", hidden=True
@@ -89,14 +94,14 @@ class Receiver(AdaptiveFilter[CdmaParams, CdmaState]):
     def codes(self) -> Floats:
         """Random rows of length 1. After user 1's, those most like it come first."""
         shape = self.params.users, self.params.chips
-        signs = np.random.default_rng([self.seed, 0]).choice([-1.0, 1.0], shape)
+        signs = np.random.default_rng([self.params.code_set, 0]).choice([-1.0, 1.0], shape)
         return signs[np.argsort(-np.abs(signs @ signs[0]), kind="stable")] / math.sqrt(shape[1])
 
     @cached_property
     def assumed(self) -> Floats:
         """s, as the receiver believes it to be."""
         code, angle = self.codes[0], math.radians(self.params.mismatch)
-        aside = np.random.default_rng([self.seed, 1]).standard_normal(len(code))
+        aside = np.random.default_rng([self.params.code_set, 1]).standard_normal(len(code))
         aside -= (aside @ code) * code
         return math.cos(angle) * code + math.sin(angle) * aside / np.linalg.norm(aside)
 
@@ -172,7 +177,7 @@ class Receiver(AdaptiveFilter[CdmaParams, CdmaState]):
             w = REDUCED[method](correlation, s)[self.rank - 1]
         else:
             w = {"matched": s, "mmse": weights, "moe": s - self.blocking @ weights}[method]
-        gain = abs(float(w @ s))
+        gain = abs(float(w @ (self.codes[0] if method == "mmse" else s)))
         return w / gain if gain > 1e-9 * np.linalg.norm(w) else w
 
     @cached_property

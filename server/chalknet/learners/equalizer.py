@@ -5,8 +5,9 @@
     constant modulus (Godard, 1980)          y = wᵀx             e = y (E[s⁴] − y²)
     kurtosis (Shalvi and Weinstein, 1990)    y = wᵀx             e = y (m₄/m₂ − y²) + y (1 − m₂)
 
-The last two are blind: they never see a symbol s. The kurtosis rule descends m₄/m₂², from running means
-of y⁴ and y², and holds the power at 1; it suits symbols that are flatter than a Gaussian.
+When the known symbols run out, decisions stand in for them, both in e and in ŝ. The last two rules are
+blind: they never see a symbol s. The kurtosis rule descends m₄/m₂², from running means of y⁴ and y², and
+holds the power at 1; it suits symbols that are flatter than a Gaussian.
 Zero-forcing feedback learns nothing. It knows the channel, and subtracts the echo of each past decision.
 
 >>> equalizer = Equalizer(EqualizerParams(method="modulus", channel=(1, 0.5)))
@@ -46,10 +47,10 @@ Tap = Annotated[float, Field(ge=-LARGEST_TAP, le=LARGEST_TAP)]
 
 class EqualizerParams(Params):
     method: Method = option(
-        "linear", "Equalizer", "The first two learn from known symbols, the third is told the channel, and the "
-        "last two are blind.", effect="restart",
-        names={"linear": "linear MMSE", "feedback": "decision feedback", "zero_forcing": "zero-forcing feedback",
-               "modulus": "blind: constant modulus", "kurtosis": "blind: kurtosis"},
+        "linear", "Method", "Linear MMSE and decision feedback learn from known symbols. Zero-forcing feedback is "
+        "told the channel. Constant modulus and kurtosis are blind.", effect="restart",
+        names={"linear": "linear MMSE", "feedback": "feedback", "zero_forcing": "zero forcing",
+               "modulus": "blind modulus", "kurtosis": "blind kurtosis"},
     )  # fmt: skip
     symbols: Symbols = option(
         "binary", "Symbols", "What is sent.", names={"four": "4 levels", "gaussian": "Gaussian"}, effect="restart"
@@ -69,7 +70,7 @@ class EqualizerParams(Params):
         effect="restart", rare=True, when={"method": FEEDING_BACK},
     )  # fmt: skip
     training: int = number(
-        0, 0, 10**9, "Known symbols", "After this many, the equalizer trusts its own decisions. An edit sends "
+        1_000, 0, 10**9, "Known symbols", "After this many, the equalizer trusts its own decisions. An edit sends "
         "them again.", log=True, slider=(10, 10_000), zero="all", rare=True, when={"method": TRAINED},
     )  # fmt: skip
 
@@ -97,7 +98,7 @@ class Link(NamedTuple):
     delay: int
     noise: float
     modulus: float
-    last_known: int
+    trust_from: int
     symbol_seed: int
     noise_seed: int
 
@@ -201,10 +202,15 @@ class Equalizer(AdaptiveFilter[EqualizerParams, EqualizerState]):
         return None if np.abs(self.channel).max() >= 0.01 else "Drag a tap of the channel away from zero."
 
     def present(self, count: int) -> int:
-        state, params = self.state, self.params
-        last_known = state.step - state.since + params.training if params.training else 2**62
-        method = get_args(Method).index(params.method)
-        return self._run(state, method, self.delay, last_known, 0, state.step, count)
+        state, method = self.state, get_args(Method).index(self.params.method)
+        return self._run(state, method, self.delay, state.step - state.since + self.known, 0, state.step, count)
+
+    @property
+    def known(self) -> int:
+        """How many symbols are known after each edit. Gaussian ones cannot be decided, so training never ends."""
+        if self.params.method not in TRAINED:
+            return 0
+        return self.params.training if self.params.training and len(self.levels) else 2**60
 
     def trial(self, count: int) -> Trial:
         """Always the same symbols and noise, so that only the weights change the result."""
@@ -218,10 +224,10 @@ class Equalizer(AdaptiveFilter[EqualizerParams, EqualizerState]):
         return Trial(*state.recent[filling:].T)
 
     def _run(
-        self, state: EqualizerState, method: int, delay: int, last_known: int, stream: int, first: int, count: int
+        self, state: EqualizerState, method: int, delay: int, trust_from: int, stream: int, first: int, count: int
     ) -> int:
         seeds = substream(self.seed, stream), substream(self.seed, stream + 1)
-        link = Link(method, self.taps, delay, float(self.params.noise), fourth_moment(self.levels), last_known, *seeds)
+        link = Link(method, self.taps, delay, float(self.params.noise), fourth_moment(self.levels), trust_from, *seeds)
         return _equalize(
             self.channel, self.levels, state.sent, state.inputs, state.weights, state.errors, state.inverse,
             state.moments, state.recent, state.tally, state.bursts, np.empty(1), np.empty(len(state.inputs)),
@@ -256,6 +262,11 @@ class Equalizer(AdaptiveFilter[EqualizerParams, EqualizerState]):
         weights = self.problem.solve(self.paths[:, delay])
         return sign * weights, max(1 - float(weights @ self.paths[:, delay]), 0.0)
 
+    @cached_property
+    def least_linear_error(self) -> float:
+        """What a linear equalizer with as many taps could reach, with no feedback."""
+        return Equalizer(self.params.model_copy(update={"method": "linear"})).best[1]
+
     def spoil_decision(self) -> None:
         """Turn over the latest decision, as a spike of noise might."""
         state = self.state
@@ -275,7 +286,7 @@ class Equalizer(AdaptiveFilter[EqualizerParams, EqualizerState]):
             return "Subtracting the echoes of its own decisions."
         if self.blind:
             return "Learning without seeing any symbol."
-        trusting = 0 < self.params.training <= self.state.since
+        trusting = self.state.since >= self.known
         return "Learning from its own decisions." if trusting else "Learning from known symbols."
 
     def indices_fit(self, state: EqualizerState) -> bool:
@@ -318,6 +329,7 @@ def _equalize(
         for i in range(len(x)):
             y += w[0, i] * x[i]
         s, decision = sent[link.delay], _decide(y, levels)
+        trusted = s if step < link.trust_from else decision
         row = step % len(recent)
         recent[row, 0], recent[row, 1], recent[row, 2] = s, y, decision
 
@@ -328,12 +340,12 @@ def _equalize(
             moments[0] += MOMENT_RATE * (min(y * y, 100.0) - moments[0])
             moments[1] += MOMENT_RATE * (min(y * y, 100.0) ** 2 - moments[1])
         else:
-            d[0] = s if step < link.last_known else decision
+            d[0] = trusted
         if link.method != FIXED and not adapt(x, d, w, e, p, gain, rule):
             return step - first_step
 
         # Until the first symbol has come through, there is nothing to decide.
-        _push(x, link.taps, len(x), decision if step >= link.delay else 0.0)
+        _push(x, link.taps, len(x), trusted if step >= link.delay else 0.0)
         if decision != s and step >= link.delay:
             tally[0] += 1
             tally[1] += 1

@@ -46,7 +46,7 @@ from chalknet.picture import (
 
 DEPTH = 40.0
 """The decibels from the rim of the pattern to its hub."""
-HUB, ORBIT, MARGIN = 0.16, 1.13, 1.3
+HUB, ORBIT, MARGIN = 0.16, 1.11, 1.22
 SHOWN_SYMBOLS = 300
 
 
@@ -170,11 +170,13 @@ class AntennaLab(Lab[ArrayParams, Beamformer | ComplexICA]):
         marks: list[AnyMark] = []
         if len(beams) > 1:
             others = outlines[1:, ::2]
-            marks.append(Lines(others, closed=True, role="before", width=1, opacity=0.4, legend="other outputs"))
+            marks.append(Lines(others, closed=True, role="class0", width=1, opacity=0.45, legend="other outputs"))
         marks += [
             Lines(outlines[0], closed=True, role="update", width=2.5, fill=0.14, legend="learned"),
             *self._scenery,
-            Points(places[:1], role="class1", shape="star", size=11, drag="transmitter", labels=["wanted"], tips=tips[:1]),
+            Points(
+                places[:1], role="class1", shape="star", size=11, drag="transmitter", labels=["wanted"], tips=tips[:1]
+            ),
             Points(
                 places[1:], role="alert", shape="diamond", size=9, drag="transmitter", keys=np.arange(1, len(places)),
                 labels=["jammer"] * len(tips[1:]), tips=tips[1:],
@@ -203,7 +205,7 @@ class AntennaLab(Lab[ArrayParams, Beamformer | ComplexICA]):
             kept = best[0] / best.sum()
             centers = math.sqrt(kept) * directions([45, 135, 225, 315])
             marks.append(circles(centers, np.full(4, math.sqrt(2 * (1 - kept))), role="theory", legend="optimum, 2σ"))
-        x_axis, y_axis = Axis("real", -1.8, 1.8), Axis("imaginary", -1.8, 1.8)
+        x_axis, y_axis = Axis("real", -1.45, 1.45), Axis("imaginary", -1.45, 1.45)
         return Panel("symbols", "Outputs, colored by the symbol sent", x_axis, y_axis, marks, equal=True)
 
     def _card(self, w: Signal) -> Card:

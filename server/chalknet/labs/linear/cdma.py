@@ -34,9 +34,10 @@ from chalknet.picture import (
     tint,
 )
 
-FLOOR = -50.0
+FLOOR = -55.0
 TRIAL_BITS, SHOWN_BITS = 2_000, 150
 RANK_STYLES: dict[str, tuple[str, Role]] = {"pca": ("PCA", "class0"), "multistage": ("multistage", "class1")}
+WIENER = r"\mathbf w \to \mathbf R^{-1}\mathbf s"
 LIMIT = r"\mathbf w \to \mathbf R^{-1}\mathbf s \,/\, (\mathbf s^\top \mathbf R^{-1} \mathbf s)"
 
 
@@ -130,7 +131,13 @@ class CdmaLab(Lab[CdmaParams, Receiver]):
             bars(places[:1], now[:1], base=FLOOR, role="class1"),
             bars(places[1:-1], now[1:-1], base=FLOOR, role="class0"),
             bars(places[-1:], now[-1:], base=FLOOR, role="before"),
-            Points(np.column_stack([places, limit]), shape="ring", role="theory", size=size, legend="predicted limit"),
+            Points(
+                np.column_stack([places, np.maximum(limit, FLOOR + 1)]),
+                shape="ring",
+                role="theory",
+                size=size,
+                legend="predicted limit",
+            ),
             Points(arriving[:1], shape="dot", role="before", size=size),
             Points(arriving[1:], shape="dot", size=size, drag="loudness", keys=np.arange(1, users), legend="arrives"),
         ]
@@ -164,7 +171,7 @@ class CdmaLab(Lab[CdmaParams, Receiver]):
             if measured:
                 dots = np.column_stack([ranks, np.maximum(measured[name], y.low)])
                 marks.append(Points(dots, shape="dot", role=role, size=3))
-        note, chooses = "Lines: predicted from the true R. Dots: from the bits so far.", method in REDUCED
+        note, chooses = "Lines: predicted. Dots: measured.", method in REDUCED
         if chooses:
             marks.append(Rule("x", receiver.rank, role="update", dashed=False))
             note += " Drag to set D."
@@ -173,10 +180,10 @@ class CdmaLab(Lab[CdmaParams, Receiver]):
 
     def _outputs(self, w: Floats) -> Panel:
         bits, x = (part[:SHOWN_BITS] for part in self._trial)
-        outputs = np.column_stack([np.arange(SHOWN_BITS), np.clip(x @ w, -4.8, 4.8)])
+        outputs = np.column_stack([np.arange(SHOWN_BITS), np.clip(x @ w, -3.4, 3.4)])
         marks: list[AnyMark] = [Rule("y", 0, role="before", width=1), Points(outputs, classes=bits > 0, size=2.5)]
         return Panel(
-            "outputs", "Outputs, colored by the bit sent", Axis("test bit", 0, SHOWN_BITS), Axis("y", -5, 5), marks
+            "outputs", "Outputs, colored by the bit sent", Axis("test bit", 0, SHOWN_BITS), Axis("y", -3.5, 3.5), marks
         )
 
     def _weights(self, w: Floats) -> Panel:
@@ -192,12 +199,12 @@ class CdmaLab(Lab[CdmaParams, Receiver]):
         receiver, method, rule = self.learner, self.settings.method, self.settings.rule
         latest = f" = {tint('update', tex(receiver.state.errors[0]))}" if self.step and method in ADAPTIVE else ""
         if method == "mmse":
-            formulas = [r"e = b - \mathbf w^\top \mathbf x" + latest, update_formula(rule), tint("theory", LIMIT)]
+            formulas = [r"e = b - \mathbf w^\top \mathbf x" + latest, update_formula(rule), tint("theory", WIENER)]
             return Card("The output is compared with the bit that user 1 sent.", formulas)
         if method == "moe":
             step = update_formula(rule, "y", "a", r"\mathbf x_\perp")
             formulas = [r"y = (\mathbf s - \mathbf a)^\top \mathbf x" + latest, step, tint("theory", LIMIT)]
-            return Card("No bit is known. w = s − a gets quieter, with a kept at right angles to s.", formulas)
+            return Card("Minimum output energy: w = s − a gets quieter, with a kept at right angles to s.", formulas)
         if method == "matched":
             formulas = [r"\mathbf w = \mathbf s_1", r"\text{leak}_k = A_k^2\, (\mathbf s_1^\top \mathbf s_k)^2"]
             if self.settings.users > 1:

@@ -7,9 +7,11 @@ import numpy as np
 from chalknet.arrays import Floats
 from chalknet.learners.equalizer import Equalizer
 from chalknet.learners.wiener_problem import decibels
-from chalknet.picture import AnyMark, Axis, Panel, Points, Role, Rule, bars, figure, graph, round_up, segments
+from chalknet.picture import AnyMark, Axis, Panel, Points, Role, Rule, bars, figure, graph, segments
 
 FREQUENCIES = 65
+REACH = 22.0
+"""In decibels."""
 
 
 def _lag_axis(name: str, count: int) -> Axis:
@@ -60,12 +62,11 @@ def spectrum_panel(equalizer: Equalizer) -> Panel:
     def gain(weights: Floats) -> Floats:
         return decibels(np.abs(np.fft.rfft(weights, 2 * (FREQUENCIES - 1))) ** 2)
 
-    top = 10 * round_up(max(gain(equalizer.channel).max() / 10, 2))
-    curves = np.clip([gain(equalizer.channel), gain(equalizer.state.weights[0, :taps])], -30, top + 10)
+    curves = np.clip([gain(equalizer.channel), gain(equalizer.state.weights[0, :taps])], -REACH, REACH)
     marks = [graph(frequencies, curves[0], legend="channel")]
     if equalizer.params.method != "zero_forcing":
-        best = np.clip(gain(equalizer.best[0][:taps]), -30, top + 10)
+        best = np.clip(gain(equalizer.best[0][:taps]), -REACH, REACH)
         marks.append(graph(frequencies, best, role="theory", width=5, opacity=0.5, legend="Wiener"))
     marks.append(graph(frequencies, curves[1], role="update", legend="equalizer"))
-    x, y = Axis("cycles a symbol", 0, 0.5), Axis("dB", -30, top + 10)
+    x, y = Axis("cycles a symbol", 0, 0.5), Axis("dB", -REACH, REACH)
     return Panel("spectrum", "Gain by frequency", x, y, marks, place="below")

@@ -105,7 +105,7 @@ class EqualizerLab(Lab[EqualizerParams, Equalizer]):
         return SetValues(values={"channel": tuple(np.trim_zeros(taps, "b"))})
 
     def handle(self, edit: Handle) -> None:
-        if edit.name != "spoil" or not self.learner.feedback_taps:
+        if edit.name != "spoil" or self.settings.method != "zero_forcing":
             raise InputError("There is no such handle in this lab.")
         self.learner.spoil_decision()
 
@@ -132,16 +132,18 @@ class EqualizerLab(Lab[EqualizerParams, Equalizer]):
                 panels.append(signal_panels.decisions_panel(equalizer, "side"))
             else:
                 panels.append(filter_panels.response_panel(equalizer))
-        actions = [Action("spoil", "Spoil a decision")] if equalizer.feedback_taps else []
+        actions = [Action("spoil", "Spoil a decision")] if method == "zero_forcing" else []
         return Picture(panels, self._card(), self._readouts(view.metrics), actions)
 
     def _learning_curve(self, view: View) -> Panel:
         least, measured, predicted = view.metrics["least_mse"], view.curve("mse"), view.curve("predicted_mse")
         marks: list[AnyMark] = [Rule("y", max(least, 1e-12), role="theory", width=1.5, legend="least")]
+        if self.settings.method == "feedback":
+            marks.append(Rule("y", max(self.learner.least_linear_error, 1e-12), role="before", label="best linear"))
         if len(predicted):
             marks.append(Lines(predicted, role="theory", width=5, opacity=0.5, legend="predicted"))
         marks.append(Lines(measured, width=1.5, legend="measured"))
-        y = decades("E[e²]", np.append(measured[:, 1], [0.8 * least, 1.0]))
+        y = decades("E[e²]", np.append(measured[:, 1], [least, 1.0]))
         return Panel("curve", "Learning curve", _symbols_axis(view), y, marks)
 
     def _error_curve(self, view: View) -> Panel:
@@ -166,10 +168,10 @@ class EqualizerLab(Lab[EqualizerParams, Equalizer]):
             "modulus": rf"e = y\,({fourth_moment(equalizer.levels):.3g} - y^2)",
             "kurtosis": r"e = y\,(\tfrac{m_4}{m_2} - y^2 + 1 - m_2)",
         }.get(method, "e = s - y")
-        if method in TRAINED and 0 < self.settings.training < state.since:
+        if method in TRAINED and state.since > equalizer.known:
             sentence, error = "The known symbols have run out, so its own decisions stand in.", r"e = \hat s - y"
         if state.step:
-            output += f" = {tex(state.recent[(state.step - 1) % RECENT, 1])}"
+            output += f" = {state.recent[(state.step - 1) % RECENT, 1]:.3f}"
             error += f" = {tint('update', f'{state.errors[0]:.3f}')}"
         return Card(sentence, [output, error, update_formula(equalizer.chosen[0])])
 
@@ -191,6 +193,7 @@ class EqualizerLab(Lab[EqualizerParams, Equalizer]):
         readouts = [Readout("Squared error", figure(metrics["mse"], 2))]
         if self.settings.method != "zero_forcing":
             readouts.append(Readout("Least possible", figure(metrics["least_mse"], 2), "theory"))
+        if self.settings.symbols == "gaussian":
             readouts.append(Readout("Echoes left", in_decibels(float(decibels(metrics["interference"])))))
         if "error_rate" in metrics:
             readouts.append(Readout("Wrong", f"{figure(100 * metrics['error_rate'])}%"))
