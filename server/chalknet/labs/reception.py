@@ -1,12 +1,21 @@
-"""What the labs about receivers share: their rules in TeX, and the SINR curve."""
+"""What the labs about receivers share: their rules in TeX, the SINR curve, and second runs to compare with."""
 
 import math
+from typing import Any
 
 import numpy as np
 
+from chalknet.labs.lab import AnyLab
 from chalknet.labs.view import View
 from chalknet.picture import AnyMark, Axis, Lines, Panel, Rule, round_up, tint
 from chalknet.picture.panels import Place
+
+
+def rerun(lab: AnyLab, steps: int | None = None, **changes: Any) -> AnyLab:
+    """The same run with some settings changed, by default for as many steps."""
+    other = lab.start(seed=lab.seed, **{**dict(lab.settings), **changes})
+    other.learner.advance(steps or lab.step)
+    return other
 
 
 def in_decibels(value: float) -> str:
@@ -21,7 +30,7 @@ def update_formula(rule: str, error: str = "e", weights: str = "w", inputs: str 
 def sinr_axis(lowest: float, best: float) -> Axis:
     """In steps of 10 dB, so that it seldom moves, and with room for a legend above the best."""
     top = 10 * math.ceil(best / 10 + 0.6)
-    return Axis("SINR, dB", max(10 * math.floor(min(lowest, best - 10) / 10), top - 60), top)
+    return Axis("SINR, dB", max(10 * math.floor(min(lowest - 1, best - 10) / 10), top - 60), top)
 
 
 def sinr_curve(view: View, unit: str, span: int, place: Place, *, limit: float | None = None) -> Panel:

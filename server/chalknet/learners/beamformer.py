@@ -32,6 +32,8 @@ from chalknet.learners.sampling import normal, substream, uniform
 from chalknet.learners.wiener_problem import Mixture, Signal, WienerProblem
 
 MOST_TRANSMITTERS = 8
+Seeds = tuple[int, int]
+"""Of the symbols, and of the noise."""
 Angle = Annotated[float, Field(ge=-180, le=180)]
 
 
@@ -90,10 +92,14 @@ def arrivals(params: ArrayParams) -> Mixture:
     return Mixture(amplitudes[:, None] * steering(params, params.angles), 10 ** (-params.snr / 10))
 
 
+def _seeds(seed: int) -> Seeds:
+    return substream(seed, 0), substream(seed, 1)
+
+
 def record(params: ArrayParams, seed: int, count: int) -> tuple[Signal, Signal]:
     """`count` snapshots x, and the wanted transmitter's symbol in each."""
     x, d, mixture = np.empty((count, 2 * params.elements)), np.empty((count, 2)), arrivals(params)
-    _listen(mixture.signatures.view(float), mixture.noise, params.symbols == "gaussian", seed, 0, x, d)
+    _listen(mixture.signatures.view(float), mixture.noise, params.symbols == "gaussian", _seeds(seed), 0, x, d)
     return x.view(complex), d.view(complex)[:, 0]
 
 
@@ -127,7 +133,7 @@ class Beamformer(AdaptiveFilter[ArrayParams, FilterState]):
         state, mixture = self.state, self.mixture
         inputs = len(state.origin)
         return _steer(
-            mixture.signatures.view(float), mixture.noise, self.params.symbols == "gaussian", self.seed,
+            mixture.signatures.view(float), mixture.noise, self.params.symbols == "gaussian", _seeds(self.seed),
             np.empty((1, inputs)), np.empty((1, 2)), np.empty(1), state.weights, state.errors, state.inverse,
             np.empty(inputs), self.adaptation, state.step, count,
         )  # fmt: skip
@@ -137,10 +143,10 @@ class Beamformer(AdaptiveFilter[ArrayParams, FilterState]):
 
 
 @lean_kernel
-def _listen(signatures: Floats, noise: float, gaussian: bool, seed: int, first: int, x: Floats, d: Floats) -> None:
+def _listen(signatures: Floats, noise: float, gaussian: bool, seeds: Seeds, first: int, x: Floats, d: Floats) -> None:
     """Fills each row of `x` with a snapshot, and of `d` with the wanted symbol."""
     senders, inputs = signatures.shape
-    symbol_seed, noise_seed = substream(seed, np.int64(0)), substream(seed, np.int64(1))
+    symbol_seed, noise_seed = seeds
     half, deviation = math.sqrt(0.5), math.sqrt(noise / 2)
     for row in range(len(x)):
         for i in range(inputs):
@@ -161,12 +167,12 @@ def _listen(signatures: Floats, noise: float, gaussian: bool, seed: int, first: 
 
 @lean_kernel
 def _steer(
-    signatures: Floats, noise: float, gaussian: bool, seed: int, snapshot: Floats, pilot: Floats, d: Floats,
+    signatures: Floats, noise: float, gaussian: bool, seeds: Seeds, snapshot: Floats, pilot: Floats, d: Floats,
     w: Floats, e: Floats, p: Floats, gain: Floats, rule: Adaptation, first_step: int, count: int,
 ) -> int:  # fmt: skip
     x = snapshot[0]
     for step in range(first_step, first_step + count):
-        _listen(signatures, noise, gaussian, seed, step, snapshot, pilot)
+        _listen(signatures, noise, gaussian, seeds, step, snapshot, pilot)
         for part in range(2):
             d[0] = pilot[0, part]
             if not adapt(x, d, w, e, p, gain, rule):

@@ -295,8 +295,8 @@ class Equalizer(AdaptiveFilter[EqualizerParams, EqualizerState]):
 
 
 @lean_kernel
-def _push(line: Floats, first: int, end: int, value: float) -> None:
-    for i in range(first, end):
+def _push(line: Floats, value: float) -> None:
+    for i in range(len(line)):
         line[i], value = value, line[i]
 
 
@@ -320,11 +320,11 @@ def _equalize(
             symbol = levels[int(uniform(link.symbol_seed, step) * len(levels))]
         else:
             symbol = normal(link.symbol_seed, step)
-        _push(sent, np.int64(0), len(sent), symbol)
+        _push(sent, symbol)
         received = link.noise * normal(link.noise_seed, step)
         for j in range(len(h)):
             received += h[j] * sent[j]
-        _push(x, np.int64(0), link.taps, received)
+        _push(x[: link.taps], received)
         y = 0.0
         for i in range(len(x)):
             y += w[0, i] * x[i]
@@ -345,7 +345,7 @@ def _equalize(
             return step - first_step
 
         # Until the first symbol has come through, there is nothing to decide.
-        _push(x, link.taps, len(x), trusted if step >= link.delay else 0.0)
+        _push(x[link.taps :], trusted if step >= link.delay else 0.0)
         if decision != s and step >= link.delay:
             tally[0] += 1
             tally[1] += 1

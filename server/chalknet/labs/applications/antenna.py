@@ -197,12 +197,12 @@ class AntennaLab(Lab[ArrayParams, Beamformer | ComplexICA]):
         x, sent = self._trial
         shares, turn = self.mixture.shares(w), np.angle(np.vdot(w, self.mixture.signatures[0]))
         y = x @ w.conj() * np.exp(-1j * turn) / (math.sqrt(shares.sum()) or 1.0)
-        phases = self.settings.symbols == "qpsk"
         quadrants = 2 * (sent.real > 0) + (sent.imag > 0)
         marks: list[AnyMark] = [Points(y.view(float).reshape(-1, 2), classes=quadrants, size=2.2, opacity=0.7)]
-        if phases:
-            best = self.mixture.shares(self.optimum)
-            kept = best[0] / best.sum()
+        best = self.mixture.shares(self.optimum)
+        kept = best[0] / best.sum()
+        # With more interference than this, the four circles would only run into each other.
+        if self.settings.symbols == "qpsk" and kept > 0.8:
             centers = math.sqrt(kept) * directions([45, 135, 225, 315])
             marks.append(circles(centers, np.full(4, math.sqrt(2 * (1 - kept))), role="theory", legend="optimum, 2σ"))
         x_axis, y_axis = Axis("real", -1.45, 1.45), Axis("imaginary", -1.45, 1.45)

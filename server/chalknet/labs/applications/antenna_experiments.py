@@ -1,17 +1,10 @@
 """What to try in the antenna lab."""
 
-from typing import Any
-
 import numpy as np
 
 from chalknet.labs.lab import AnyLab
 from chalknet.labs.presets import Experiment
-
-
-def _rerun(lab: AnyLab, steps: int, **changes: Any) -> AnyLab:
-    other = lab.start(seed=lab.seed, **{**dict(lab.settings), **changes})
-    other.learner.advance(steps)
-    return other
+from chalknet.labs.reception import rerun
 
 
 def _shortfall(lab: AnyLab) -> float:
@@ -20,17 +13,17 @@ def _shortfall(lab: AnyLab) -> float:
 
 
 def _louder_jammers_get_deeper_nulls(lab: AnyLab) -> bool:
-    quiet = _rerun(lab, lab.step, jamming=10)
+    quiet = rerun(lab, jamming=10)
     depths = [np.mean(np.asarray(each.report()["gains"])[1:]) for each in (lab, quiet)]
     return bool(abs(lab.measure()["sinr"] - quiet.measure()["sinr"]) < 0.5 and depths[0] < depths[1] - 15)
 
 
 def _only_the_pilot_succeeds(lab: AnyLab) -> bool:
-    return _shortfall(lab) > 10 and _shortfall(_rerun(lab, 1_500, method="pilot")) < 1
+    return _shortfall(lab) > 10 and _shortfall(rerun(lab, 1_500, method="pilot")) < 1
 
 
 def _only_the_ring_tells_them_apart(lab: AnyLab) -> bool:
-    return lab.measure()["best_sinr"] < -9.9 and _rerun(lab, lab.step, layout="ring").measure()["sinr"] > 13
+    return lab.measure()["best_sinr"] < -9.9 and rerun(lab, layout="ring").measure()["sinr"] > 13
 
 
 EXPERIMENTS = (

@@ -59,8 +59,8 @@ class CdmaLab(Lab[CdmaParams, Receiver]):
         return Receiver(self.settings, self.seed)
 
     def pace(self) -> float:
-        """The loudest users are shut out in the first few bits."""
-        return min(1.0, 0.15 + self.step / 120)
+        """The loudest users are shut out in the first few bits. A blind receiver then needs thousands."""
+        return min(1.0 if self.settings.method in ("matched", "mmse") else 8.0, 0.15 + self.step / 120)
 
     @cached_property
     def _trial(self) -> tuple[Floats, Floats]:
@@ -180,10 +180,10 @@ class CdmaLab(Lab[CdmaParams, Receiver]):
 
     def _outputs(self, w: Floats) -> Panel:
         bits, x = (part[:SHOWN_BITS] for part in self._trial)
-        outputs = np.column_stack([np.arange(SHOWN_BITS), np.clip(x @ w, -3.4, 3.4)])
+        outputs = np.column_stack([np.arange(SHOWN_BITS), np.clip(x @ w, -4.9, 4.9)])
         marks: list[AnyMark] = [Rule("y", 0, role="before", width=1), Points(outputs, classes=bits > 0, size=2.5)]
         return Panel(
-            "outputs", "Outputs, colored by the bit sent", Axis("test bit", 0, SHOWN_BITS), Axis("y", -3.5, 3.5), marks
+            "outputs", "Outputs, colored by the bit sent", Axis("test bit", 0, SHOWN_BITS), Axis("y", -5, 5), marks
         )
 
     def _weights(self, w: Floats) -> Panel:

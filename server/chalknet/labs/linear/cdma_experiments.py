@@ -4,12 +4,11 @@ from typing import Any
 
 from chalknet.labs.lab import AnyLab
 from chalknet.labs.presets import Experiment
+from chalknet.labs.reception import rerun
 
 
 def _sinr_with(lab: AnyLab, **changes: Any) -> float:
-    other = lab.start(seed=lab.seed, **{**dict(lab.settings), **changes})
-    other.learner.advance(lab.step)
-    return other.measure()["sinr"]
+    return rerun(lab, **changes).measure()["sinr"]
 
 
 def _only_the_matched_filter_sinks(lab: AnyLab) -> bool:
@@ -56,7 +55,7 @@ EXPERIMENTS = (
         correct=2,
         settings={"method": "moe"},
         steps=8_000,
-        speed=1_000,
+        speed=150,
         check=_it_reaches_the_optimum,
     ),
     Experiment(
@@ -69,7 +68,7 @@ EXPERIMENTS = (
         correct=2,
         settings={"method": "moe", "mismatch": 15, "snr": 25},
         steps=3_000,
-        speed=400,
+        speed=90,
         check=_it_cancels_its_own_user,
         fails=True,
     ),
@@ -83,7 +82,7 @@ EXPERIMENTS = (
         correct=0,
         settings={"method": "multistage", "rank": 5, "users": 16, "neighbor": 10},
         steps=4_000,
-        speed=500,
+        speed=100,
         check=_a_few_stages_beat_many_eigenvectors,
     ),
 )

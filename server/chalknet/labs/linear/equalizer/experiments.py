@@ -1,19 +1,12 @@
 """What to try in the equalizer lab."""
 
-from typing import Any
-
 from chalknet.labs.lab import AnyLab
 from chalknet.labs.presets import Experiment
-
-
-def _rerun(lab: AnyLab, **changes: Any) -> dict[str, float]:
-    other = lab.start(seed=lab.seed, **{**dict(lab.settings), **changes})
-    other.learner.advance(lab.step)
-    return other.measure()
+from chalknet.labs.reception import rerun
 
 
 def _feedback_wins(lab: AnyLab) -> bool:
-    feedback, linear = lab.measure(), _rerun(lab, method="linear")
+    feedback, linear = lab.measure(), rerun(lab, method="linear").measure()
     return 4 < linear["mse"] / feedback["mse"] < 6 and feedback["error_rate"] < 0.002 < 0.015 < linear["error_rate"]
 
 
@@ -29,7 +22,7 @@ def _the_eye_opens(lab: AnyLab) -> bool:
 
 
 def _only_gaussian_symbols_fail(lab: AnyLab) -> bool:
-    return lab.measure()["interference"] > 0.4 and _rerun(lab, symbols="four")["interference"] < 0.05
+    return lab.measure()["interference"] > 0.4 and rerun(lab, symbols="four").measure()["interference"] < 0.05
 
 
 EXPERIMENTS = (
@@ -68,7 +61,6 @@ EXPERIMENTS = (
         correct=2,
         settings={"method": "modulus"},
         steps=6_000,
-        speed=700,
         check=_the_eye_opens,
     ),
     Experiment(
@@ -80,7 +72,6 @@ EXPERIMENTS = (
         correct=2,
         settings={"method": "kurtosis", "symbols": "gaussian"},
         steps=25_000,
-        speed=2_500,
         check=_only_gaussian_symbols_fail,
         fails=True,
     ),

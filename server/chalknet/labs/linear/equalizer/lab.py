@@ -62,7 +62,9 @@ class EqualizerLab(Lab[EqualizerParams, Equalizer]):
         return Equalizer(self.settings, self.seed)
 
     def pace(self) -> float:
-        """With known symbols, the eye opens in the first hundred."""
+        """With known symbols, the eye opens in the first hundred. A blind rule needs thousands."""
+        if self.learner.blind:
+            return 4.0 if self.settings.symbols == "binary" else 16.0
         return min(1.0, 0.2 + self.step / 250) if self.settings.method in TRAINED else 1.0
 
     @cached_property
@@ -137,13 +139,13 @@ class EqualizerLab(Lab[EqualizerParams, Equalizer]):
 
     def _learning_curve(self, view: View) -> Panel:
         least, measured, predicted = view.metrics["least_mse"], view.curve("mse"), view.curve("predicted_mse")
-        marks: list[AnyMark] = [Rule("y", max(least, 1e-12), role="theory", width=1.5, legend="least")]
+        marks: list[AnyMark] = [Rule("y", max(least, 1e-12), role="theory", width=1.5, legend="Wiener")]
         if self.settings.method == "feedback":
             marks.append(Rule("y", max(self.learner.least_linear_error, 1e-12), role="before", label="best linear"))
         if len(predicted):
             marks.append(Lines(predicted, role="theory", width=5, opacity=0.5, legend="predicted"))
         marks.append(Lines(measured, width=1.5, legend="measured"))
-        y = decades("E[e²]", np.append(measured[:, 1], [least, 1.0]))
+        y = decades("E[e²]", np.append(measured[:, 1], [0.9 * least, 1.0]))
         return Panel("curve", "Learning curve", _symbols_axis(view), y, marks)
 
     def _error_curve(self, view: View) -> Panel:
@@ -192,7 +194,7 @@ class EqualizerLab(Lab[EqualizerParams, Equalizer]):
             return []
         readouts = [Readout("Squared error", figure(metrics["mse"], 2))]
         if self.settings.method != "zero_forcing":
-            readouts.append(Readout("Least possible", figure(metrics["least_mse"], 2), "theory"))
+            readouts.append(Readout("Wiener error", figure(metrics["least_mse"], 2), "theory"))
         if self.settings.symbols == "gaussian":
             readouts.append(Readout("Echoes left", in_decibels(float(decibels(metrics["interference"])))))
         if "error_rate" in metrics:

@@ -31,7 +31,7 @@ def eye_panel(equalizer: Equalizer, trial: Trial) -> Panel:
     traces = sliding_window_view(trial.outputs, len(pulses))[: 2 * TRACES : 2] @ pulses
     sent, levels = trial.sent[PULSE_SPAN::2][:TRACES], equalizer.levels
     marks: list[AnyMark] = [
-        Rule("x", 0, role="before", width=1),
+        Rule("x", 0, role="before", width=1, legend="sampling instant"),
         graph(times, np.clip(traces, -50, 50), classes=_level_numbers(sent, levels), width=1.2, opacity=0.45),
     ]
     if len(levels):
@@ -45,9 +45,7 @@ def eye_panel(equalizer: Equalizer, trial: Trial) -> Panel:
 def density_panel(equalizer: Equalizer, trial: Trial) -> Panel:
     counts, edges = np.histogram(trial.outputs, round(2 * REACH / BIN), (-REACH, REACH))
     measured = counts / (len(trial.outputs) * BIN)
-    marks: list[AnyMark] = [
-        Boxes(np.column_stack([0 * measured, edges[:-1], measured, edges[1:]]), fill=0.35, legend="measured")
-    ]
+    marks: list[AnyMark] = [Boxes(np.column_stack([0 * measured, edges[:-1], measured, edges[1:]]), fill=0.35)]
     response = equalizer.alignment[1] * equalizer.response
     noise = equalizer.params.noise**2 * float(np.square(equalizer.state.weights[0, : equalizer.taps]).sum())
     if response @ response + noise < 6:
