@@ -79,13 +79,32 @@ class Basis:
     def solver(self, x: ArrayLike, decay: float = 0.0) -> Floats:
         """The matrix that turns targets at `x` into weights. Where the points leave a choice, the smallest."""
         h = self(x)
-        # The mean level is fitted apart, so that neither decay nor a gap in the points pulls the curve toward 0.
-        level = np.ones(self.count) if self.family == "spline" else np.eye(self.count)[0]
         means = h.mean(axis=0)
-        left, sizes, right = np.linalg.svd(h - means, full_matrices=False)
-        sizes = np.where(sizes > _ROUNDING * np.linalg.norm(h), sizes, np.inf)
-        shape = (right.T / (sizes + decay / sizes)) @ (left - left.mean(axis=0)).T
-        return shape + np.outer(level, 1 / len(h) - means @ shape)
+        shape = _ridge_inverse(h - means, decay, float(np.linalg.norm(h)))
+        shape -= shape.mean(axis=1, keepdims=True)
+        return shape + np.outer(self._level, 1 / len(h) - means @ shape)
+
+    def fit(self, x: ArrayLike, d: Floats, decay: float = 0.0) -> Floats:
+        """The solver times `d`. A QR step first shrinks the problem to a row for each function."""
+        h = self(x)
+        table = np.vstack([h.T, d]).copy()
+        means = table.mean(axis=1)
+        table -= means[:, None]
+        r = np.linalg.qr(table.T, mode="r")
+        shape = _ridge_inverse(r[:, :-1], decay, float(np.linalg.norm(h))) @ r[:, -1]
+        return shape + self._level * (means[-1] - means[:-1] @ shape)
+
+    @property
+    def _level(self) -> Floats:
+        """The weights of the constant 1. It is fitted apart, so that neither decay nor a gap pulls the curve to 0."""
+        return np.ones(self.count) if self.family == "spline" else np.eye(self.count)[0]
+
+
+def _ridge_inverse(h: Floats, decay: float, size: float) -> Floats:
+    """(HᵀH + λI)⁻¹ Hᵀ, leaving out the directions that are mere rounding beside `size`."""
+    left, sizes, right = np.linalg.svd(h, full_matrices=False)
+    sizes = np.where(sizes > _ROUNDING * size, sizes, np.inf)
+    return (right.T / (sizes + decay / sizes)) @ left.T
 
 
 class BasisFitParams(BasisParams):
@@ -134,7 +153,7 @@ class BasisFit(Learner[BasisFitParams, BasisFitState]):
             problems.append((state.before, x, d))
         for weights, x, d in problems:
             for row, family in zip(weights, FAMILIES, strict=True):
-                row[: state.used] = self.basis(family).solver(x, self.params.decay) @ d
+                row[: state.used] = self.basis(family).fit(x, d, self.params.decay)
         if state.used == self.params.count:
             state.outcome = "converged"
 
@@ -149,7 +168,7 @@ class BasisFit(Learner[BasisFitParams, BasisFitState]):
     def influence(self, x: ArrayLike, sample: int, family: Family) -> Floats:
         """How far the fit at `x` rises when this sample's target rises by 1: a column of the hat matrix."""
         basis = self.basis(family)
-        return basis(x) @ basis.solver(self.x, self.params.decay)[:, sample]
+        return basis(x) @ basis.fit(self.x, np.eye(1, len(self.x), sample)[0], self.params.decay)
 
     def resume(self, earlier: Self) -> None:
         """Least squares has nothing to carry over, so it is simply solved again."""

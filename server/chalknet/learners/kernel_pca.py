@@ -12,6 +12,7 @@ the residuals K̃α − λα, and takes the best vectors within it. When it is f
 (1, [2.0])
 """
 
+import math
 from functools import cached_property
 from typing import Self
 
@@ -20,6 +21,8 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from chalknet.arrays import Floats
+from chalknet.learners.half_gram import HalfGram
+from chalknet.learners.kernel import vector_kernel
 from chalknet.learners.learner import Learner, State
 from chalknet.learners.params import number
 from chalknet.learners.similarity import SimilarityParams, gram
@@ -29,7 +32,6 @@ _SPARE_VECTORS = 2
 """Following a few more than are wanted speeds up the last wanted one."""
 _REMEMBERED = 18
 _ROUNDING = 1e-13
-_STRIP_ROWS = 48
 
 
 class KernelPCAParams(SimilarityParams):
@@ -63,48 +65,36 @@ class KernelPCA(Learner[KernelPCAParams, KernelPCAState]):
     def _state_from(self, guesses: Floats) -> KernelPCAState:
         used, count = guesses.shape
         vectors, images = np.zeros((2, min(2 * used + _REMEMBERED, count), count))
-        vectors[:used] = facing(np.linalg.qr(guesses.T)[0].T, guesses)
+        vectors[:used] = guesses
+        _orthonormalize(vectors, 0, used)
         images[:used] = self._apply(vectors[:used])
         return KernelPCAState(vectors=vectors, images=images, used=used)
 
     @cached_property
-    def _strips(self) -> list[tuple[slice, Floats]]:
-        """K is symmetric, so each band of rows is kept only from the diagonal on."""
-        bands = [slice(first, first + _STRIP_ROWS) for first in range(0, len(self.x), _STRIP_ROWS)]
-        return [(band, gram(self.params, self.x[band], self.x[band.start :])) for band in bands]
-
-    def _times_gram(self, rows: Floats) -> Floats:
-        product = np.zeros(rows.shape)
-        for band, strip in self._strips:
-            product[:, band.start :] += rows[:, band] @ strip
-            product[:, band] += (strip[:, _STRIP_ROWS:] @ rows[:, band.stop :].T).T
-        return product
+    def _gram(self) -> HalfGram:
+        return HalfGram(self.params, self.x)
 
     @cached_property
     def _mean_similarity(self) -> Floats:
-        return self._times_gram(np.ones((1, len(self.x))))[0] / max(len(self.x), 1)
-
-    @cached_property
-    def _trace(self) -> float:
-        return float(sum(np.trace(strip) for _, strip in self._strips))
+        return self._gram.times(np.ones((1, len(self.x))))[0] / max(len(self.x), 1)
 
     @cached_property
     def total_variance(self) -> float:
         """Of the points in feature space."""
-        return max(self._trace - float(self._mean_similarity.sum()), 0.0) / max(len(self.x), 1)
+        return max(self._gram.trace - float(self._mean_similarity.sum()), 0.0) / max(len(self.x), 1)
 
     @property
     def _rounding(self) -> float:
-        return _ROUNDING * self._trace
+        return _ROUNDING * self._gram.trace
 
     @property
     def _size(self) -> float:
         """Dividing by it keeps the squares of a polynomial kernel's huge values from overflowing."""
-        return self._trace / max(len(self.x), 1) or 1.0
+        return self._gram.trace / max(len(self.x), 1) or 1.0
 
     def _apply(self, vectors: Floats) -> Floats:
         """K̃ times each row, over the size of K's entries, without forming K̃."""
-        return _centered(self._times_gram(_centered(vectors))) / self._size
+        return _centered(self._gram.times(_centered(vectors))) / self._size
 
     def needs(self) -> str | None:
         if len(self.x) and self.total_variance * len(self.x) <= self._rounding:
@@ -117,8 +107,9 @@ class KernelPCA(Learner[KernelPCAParams, KernelPCAState]):
             # With room for every direction, nothing need ever be dropped.
             kept = state.used if room == len(self.x) else min(state.used, room - self._followed)
             used = state.used = min(kept + self._followed, room)
-            fresh = _orthonormal(self._residuals[: used - kept], state.vectors[:kept])
-            state.vectors[kept:used], state.images[kept:used] = fresh, self._apply(fresh)
+            state.vectors[kept:used] = self._residuals[: used - kept]
+            _orthonormalize(state.vectors, kept, used)
+            state.images[kept:used] = self._apply(state.vectors[kept:used])
             best = facing(np.linalg.eigh(state.vectors[:used] @ state.images[:used].T)[1].T[::-1], np.eye(used))
             state.vectors[:used], state.images[:used] = best @ state.vectors[:used], best @ state.images[:used]
             if self.residual <= self.params.tolerance or used == len(self.x):
@@ -176,11 +167,19 @@ class KernelPCA(Learner[KernelPCAParams, KernelPCAState]):
             if len(earlier.x) == len(self.x):
                 old = earlier.state.vectors[: earlier._wanted]
             else:
-                old = (earlier.transform(self.x) / np.sqrt(earlier.eigenvalues.max() or 1.0)).T.clip(-1e6, 1e6)
+                old = (earlier._scores_at(self.x) / np.sqrt(earlier.eigenvalues.max() or 1.0)).T.clip(-1e6, 1e6)
             # A little noise is left in, or a better direction that the old ones miss could never appear.
             kept = min(len(old), len(noise), self.params.components)
             self.state = self._state_from(np.vstack([old[:kept] + 1e-6 * noise[:kept], noise[kept:]]))
         self.state.step = earlier.state.step
+
+    def _scores_at(self, x: Floats) -> Floats:
+        """Like `transform`, but it looks up the rows that are training points."""
+        known = {row.tobytes(): place for place, row in enumerate(self.x)}
+        places = np.array([known.get(row.tobytes(), -1) for row in x])
+        scores = self.scores[places]
+        scores[places < 0] = self.transform(x[places < 0])
+        return scores
 
     def describe(self) -> str:
         if self.state.outcome == "converged":
@@ -188,20 +187,35 @@ class KernelPCA(Learner[KernelPCAParams, KernelPCAState]):
         return "Each iteration brings the components closer to eigenvectors."
 
     def indices_fit(self, state: KernelPCAState) -> bool:
-        sizes_fit = np.abs(state.vectors).max(initial=0) < 1.001 and np.abs(state.images).max(initial=0) <= 4 * len(
-            self.x
-        )
-        return bool(sizes_fit and self._followed <= state.used <= len(state.vectors))
+        vector, image = (np.abs(part).max(initial=0) for part in (state.vectors, state.images))
+        return bool(vector < 1.001 and image <= 4 * len(self.x) and self._followed <= state.used <= len(state.vectors))
 
 
-def _orthonormal(rows: Floats, others: Floats) -> Floats:
-    """Gram-Schmidt, repeated while it cancels so much that rounding may have spoiled it."""
-    for attempt in range(5):
-        q, r = np.linalg.qr((rows - rows @ others.T @ others).T)
-        rows = q.T
-        if attempt and np.abs(np.diag(r)).min(initial=1) > 0.5:
-            break
-    return rows
+@vector_kernel
+def _orthonormalize(rows: Floats, first: int, last: int) -> None:
+    """Gram-Schmidt on these rows, repeated while it cancels so much that rounding may have spoiled it."""
+    count = rows.shape[1]
+    for new in range(first, last):
+        for attempt in range(4 * (count + 1)):
+            if attempt % 4 == 3:
+                # The row holds no new direction, so try the axes in turn.
+                for t in range(count):
+                    rows[new, t] = 1.0 if t == attempt // 4 else 0.0
+            removed = left = 0.0
+            for old in range(new):
+                overlap = 0.0
+                for t in range(count):
+                    overlap += rows[new, t] * rows[old, t]
+                for t in range(count):
+                    rows[new, t] -= overlap * rows[old, t]
+                removed += overlap * overlap
+            for t in range(count):
+                left += rows[new, t] * rows[new, t]
+            shrink = 1 / math.sqrt(left) if left > 1e-200 else 0.0
+            for t in range(count):
+                rows[new, t] *= shrink
+            if shrink and left > removed:
+                break
 
 
 def _centered(rows: Floats) -> Floats:

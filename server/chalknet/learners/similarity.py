@@ -41,29 +41,34 @@ class SimilarityParams(Params):
 
 def gram(params: SimilarityParams, x: Floats, z: Floats) -> Floats:
     """K between each row of `x` (down) and each row of `z` (across)."""
-    if params.kernel == "gaussian":
-        # Distances do not depend on the origin, and one among the points loses fewer digits.
-        origin = z[0] if len(z) else 0.0
-        x, z = (x - origin) / params.sigma, (z - origin) / params.sigma
-        exponents = x @ z.T
-        exponents -= 0.5 * np.einsum("ij,ij->i", x, x)[:, None]
-        exponents -= 0.5 * np.einsum("ij,ij->i", z, z)
-        # The lower limit keeps exp away from subnormal numbers, which are slow.
-        np.exp(np.clip(exponents, -200, 0, out=exponents), out=exponents)
-        return exponents
-    return _of_products(params, x @ z.T)
+    left, right = factors(params, x, z)
+    return of_products(params, left @ right.T)
+
+
+def factors(params: SimilarityParams, x: Floats, z: Floats) -> tuple[Floats, Floats]:
+    """Rows whose inner products give K through `of_products`. For the Gaussian, they give its exponent."""
+    if params.kernel != "gaussian":
+        return x, z
+    # Distances do not depend on the origin, and one among the points loses fewer digits.
+    origin = z[0] if len(z) else 0.0
+    x, z = (x - origin) / params.sigma, (z - origin) / params.sigma
+    left = np.column_stack([x, -0.5 * np.einsum("ij,ij->i", x, x), np.ones(len(x))])
+    return left, np.column_stack([z, np.ones(len(z)), -0.5 * np.einsum("ij,ij->i", z, z)])
 
 
 def gram_diagonal(params: SimilarityParams, x: Floats) -> Floats:
     """K(x, x) for each row."""
-    return np.ones(len(x)) if params.kernel == "gaussian" else _of_products(params, np.einsum("ij,ij->i", x, x))
+    return np.ones(len(x)) if params.kernel == "gaussian" else of_products(params, np.einsum("ij,ij->i", x, x))
 
 
-def _of_products(params: SimilarityParams, products: Floats) -> Floats:
-    if params.kernel == "linear":
-        return products
-    base = products + 1
-    powers = base.copy()
-    for _ in range(params.degree - 1):
-        powers *= base
-    return powers
+def of_products(params: SimilarityParams, products: Floats) -> Floats:
+    """Turns inner products into kernel values, in place."""
+    if params.kernel == "gaussian":
+        # The lower limit keeps exp away from subnormal numbers, which are slow.
+        np.exp(products.clip(-200, 0, out=products), out=products)
+    elif params.kernel == "polynomial":
+        products += 1
+        base = products.copy()
+        for _ in range(params.degree - 1):
+            products *= base
+    return products

@@ -82,7 +82,7 @@ class BasesLab(Lab[Settings, BasisFit]):
     steps = 100
     score = "mse"
     presets = (
-        Preset("hills", "Hills", evenly("hills"), size=31, noise=0.04, settings={"family": "gaussian"}),
+        Preset("hills", "Hills", evenly("hills"), size=31, noise=0.04, settings={"family": "gaussian", "width": 0.7}),
         Preset("wave", "Wave", evenly("wave"), size=40, noise=0.1),
         Preset("peak", "Peak", evenly("peak"), size=15),
         Preset("cliff", "Cliff", evenly("cliff"), size=64),
