@@ -23,6 +23,8 @@ class Spread(BaseModel):
     """1 for a constant column."""
     rescale_features: bool
     rescale_target: bool
+    uneven: bool = False
+    """Some features would drown out others in a distance."""
     principal: Floats
     """The two leading principal directions of the features, standardized if they need rescaling."""
 
@@ -40,6 +42,7 @@ class Spread(BaseModel):
         deviation[low == high] = 0
         rescale_features = box is None and _spoils(mean[:-1], deviation[:-1])
         rescale_target = box is None and _spoils(mean[-1:], deviation[-1:])
+        uneven = rescale_features and _uneven(deviation[:-1])
         padding = np.where(high > low, 0.06 * (high - low), np.maximum(1, 0.06 * np.abs(low)))
         low, high = low - padding, high + padding
         if box is not None:
@@ -53,6 +56,7 @@ class Spread(BaseModel):
             deviation=deviation,
             rescale_features=rescale_features,
             rescale_target=rescale_target,
+            uneven=uneven,
             principal=_principal_plane(sample / deviation[:-1] if rescale_features else sample),
         )
 
@@ -67,8 +71,11 @@ def _spoils(mean: Floats, deviation: Floats) -> bool:
     varying = deviation[deviation > 0]
     if not len(varying):
         return bool(np.abs(mean).max() > 10)
-    largest = varying.max()
-    return bool(not 0.1 <= largest <= 5 or largest > 20 * varying.min() or np.abs(mean).max() > 10)
+    return bool(not 0.1 <= varying.max() <= 5 or _uneven(deviation) or np.abs(mean).max() > 10)
+
+
+def _uneven(deviation: Floats) -> bool:
+    return bool(deviation.max() > 20 * deviation[deviation > 0].min(initial=np.inf))
 
 
 def _principal_plane(centered: Floats) -> Floats:

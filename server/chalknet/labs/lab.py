@@ -68,6 +68,8 @@ class Lab(ABC, Generic[P, L]):
     """Once converged, it converges again at once after an edit, so that the solution follows a drag."""
     saturates: ClassVar[bool] = False
     """Its units flatten out beyond about ±2, so automatic scaling steps in for smaller columns than usual."""
+    scale_free: ClassVar[bool] = False
+    """It learns alike in any unit and about any origin, so automatic scaling steps in only for unequal columns."""
 
     def __init__(self, settings: P, data: Dataset, seed: int = 0) -> None:
         self.check(data)
@@ -75,7 +77,7 @@ class Lab(ABC, Generic[P, L]):
         table = settings if isinstance(settings, DataSettings) else DataSettings()
         self.samples = Samples(
             data,
-            rescale=table.scale == "auto",
+            rescale=table.scale == "auto" and (data.spread.uneven or not self.scale_free),
             holdout=table.holdout,
             centered=self.centers(),
             saturates=self.saturates,

@@ -4,6 +4,7 @@ import { openFile } from "../files";
 import { locked } from "../options";
 import type { Recipe } from "../protocol";
 import { Picture } from "../stage/Picture";
+import { editable } from "../stage/tools";
 import { lab, outbox, setup, values } from "../store";
 import { Slider } from "./Slider";
 
@@ -32,7 +33,7 @@ export function DataControls() {
           </button>
         ))}
       </div>
-      {features.length > 2 && <Plane features={features} />}
+      {features.length > 2 && editable.value && <Plane features={features} />}
       <button type="button" class="link" onClick={() => chooseFile("", openFile)}>
         Open, drop or paste a file
       </button>

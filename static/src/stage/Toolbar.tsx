@@ -3,9 +3,9 @@ import { Actions } from "../actions/Actions";
 import { send } from "../connection";
 import { IconButton } from "../page/Icon";
 import { classRole } from "../paint/theme";
-import { run, setup, transport } from "../store";
+import { setup, transport } from "../store";
 import { ClassGlyph } from "./ClassGlyph";
-import { brush, chooseBrush, chooseTool, pointsLocked, type Tool, tool } from "./tools";
+import { brush, chooseBrush, chooseTool, editable, pointsLocked, type Tool, tool } from "./tools";
 
 const TOOLS: [Tool, string, string][] = [
   ["spray", "Spray", "Paint many points (S)"],
@@ -15,7 +15,6 @@ const TOOLS: [Tool, string, string][] = [
 
 const canUndo = computed(() => transport.value.can_undo);
 const canRedo = computed(() => transport.value.can_redo);
-const editable = computed(() => run.value.picture.panels.some((panel) => panel.editable && !panel.z));
 
 export function Toolbar() {
   const { brushes, spare_brush, count } = setup.value.data;

@@ -1,11 +1,13 @@
 import { computed, signal } from "@preact/signals";
 import { hidden, locked } from "../options";
 import { type Camera, HOME } from "../paint/projection";
-import { setup } from "../store";
+import { run, setup } from "../store";
 
 export type Tool = "add" | "spray" | "move" | "erase";
 
 export const pointsLocked = locked.has("data") || hidden.has("tools");
+/** Whether some panel holds the data on a plane. */
+export const editable = computed(() => run.value.picture.panels.some((panel) => panel.editable && !panel.z));
 export const tool = signal<Tool>(pointsLocked ? "move" : "add");
 export const chosenBrush = signal(1);
 

@@ -91,6 +91,7 @@ class MarginLab(Lab[Settings, Bridge]):
     speed = 0.8
     score = "train_error"
     animated = True
+    scale_free = True
     settles = True
     presets = (
         Preset("slanted", "Side by side", _slanted, size=24),

@@ -64,6 +64,7 @@ class KMeansLab(Lab[Settings, KMeans]):
     speed = 1.5
     score = "distortion"
     animated = True
+    scale_free = True
 
     def build(self) -> KMeans:
         learner, first = KMeans(self.settings, self.samples.x, seed=self.seed), self.settings.first_centers

@@ -63,6 +63,7 @@ class SomLab(Lab[Settings, Som]):
     most_features = 512
     speed = 900.0
     score = "quantization_error"
+    scale_free = True
     presets = PRESETS
     experiments = EXPERIMENTS
 
