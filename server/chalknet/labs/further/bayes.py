@@ -39,6 +39,7 @@ from chalknet.picture import (
     tex_vector,
     tint,
 )
+from chalknet.picture.panels import Place
 
 FORECASTS = 100
 """How many of the first points are set against what was predicted for them, and weighed as evidence."""
@@ -201,7 +202,7 @@ class BayesLab(Lab[Settings, Bayes]):
         draws = belief.mean + chance @ belief.root
         panels = [
             self._curves(view, belief, draws),
-            self._ellipse(belief, draws) if len(belief.mean) == 2 else self._intervals(belief),
+            self._ellipse(belief, draws) if self._has_ellipse else self._intervals(belief),
         ]
         readouts = [Readout("Points seen", f"{seen:,}"), Readout("Noise σ", figure(learner.noise * self.unit_size))]
         if not learner.needs():
@@ -238,7 +239,7 @@ class BayesLab(Lab[Settings, Bayes]):
         if seen:
             marks.append(Points(stage.place(seen - 1), shape="ring", size=12, role="update"))
         note = "Pale points are still to come." if waiting else ""
-        return stage.panel(marks, title="Predictions", note=note, width=1.15)
+        return stage.panel(marks, title="Predictions", note=note)
 
     def _ridge(self) -> Floats:
         """Found without Bayes' rule, as a check on it."""
@@ -254,6 +255,10 @@ class BayesLab(Lab[Settings, Bayes]):
     @property
     def _weights_title(self) -> str:
         return "Weights, standardized" if self.samples.note else "Weights"
+
+    @property
+    def _has_ellipse(self) -> bool:
+        return len(self.learner.state.sums) == 3
 
     def _ellipse(self, belief: Belief, draws: Floats) -> Panel:
         """Two weights are a point in a plane, and a belief about them is an ellipse."""
@@ -277,7 +282,7 @@ class BayesLab(Lab[Settings, Bayes]):
         names = ("weight 1", "weight 2") if learner.curved else ("slope w", "bias b")
         x, y = (self._weight_axis(name, belief) for name in names)
         note = "Each dot is one of the thin lines. An ellipse holds 95%."
-        return Panel("weights", self._weights_title, x, y, marks, place="stage", equal=True, note=note)
+        return Panel("weights", self._weights_title, x, y, marks, equal=True, note=note)
 
     def _intervals(self, belief: Belief) -> Panel:
         """More weights are shown one by one."""
@@ -316,7 +321,8 @@ class BayesLab(Lab[Settings, Bayes]):
         ]
         top = round_up(min(max(np.abs(misses).max(), 2 * reach.min()), FARTHEST))
         x = Axis("point", 0.5, len(places) + 0.5, whole=True)
-        return Panel("forecasts", "Each point, before it was seen", x, Axis("miss", -top, top), marks)
+        place: Place = "below" if self._has_ellipse else "side"
+        return Panel("forecasts", "Each point, before it was seen", x, Axis("miss", -top, top), marks, place=place)
 
     def _evidence(self) -> Panel:
         evidence = self.evidence_by_size()

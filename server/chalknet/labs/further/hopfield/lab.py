@@ -241,10 +241,10 @@ class HopfieldLab(Lab[Settings, Hopfield | Capacity]):
                 Boxes(squares(np.array([state.neuron]), SIDE), role="update", fill=0.6 * state.flipped, width=4)
             )
         boards = [
-            panels.board("memory", f"Memory {chosen + 1}", memory, drag="memory", note="Draw here to change it."),
             panels.board(
                 "network", "The network", state.neurons, marks, drag="network", note="Red is wrong. Draw to spoil it."
             ),
+            panels.board("memory", f"Memory {chosen + 1}", memory, drag="memory", note="Draw here to change it."),
         ]
         wrong = int((state.neurons != memory).sum())
         readouts = [
