@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from chalknet.arrays import Floats
+from chalknet.arrays import Floats, Ints
 
 Criterion = Literal["kurtosis", "information"]
 
@@ -30,6 +30,24 @@ def contrast(y: Floats, criterion: Criterion) -> Floats:
         return np.abs(kurtosis(y))
     size = np.abs(y)
     return np.abs((size + np.log1p(np.exp(-2 * size))).mean(axis=-1) - np.log(2) - GAUSSIAN_LOG_COSH)
+
+
+def dependence(first: Floats, second: Floats) -> float:
+    """The Kullback-Leibler divergence of two signals' joint density from the product of its marginals, in nats.
+
+    That is H(y₁) + H(y₂) − H(y₁, y₂). It is estimated on a grid of quantiles, less the bias of counting
+    (Miller, 1955), and a grid misses fine detail, so it errs low.
+    """
+    count = len(first)
+    bins = max(round((count / 8) ** 0.5), 1)
+    row, column = (np.searchsorted(np.sort(y)[np.arange(1, bins) * count // bins], y, "right") for y in (first, second))
+    joint = np.bincount(row * bins + column, minlength=bins * bins).reshape(bins, bins)
+
+    def entropy(counts: Ints) -> float:
+        shares = counts[counts > 0] / count
+        return float(-shares @ np.log(shares) + (len(shares) - 1) / (2 * count))
+
+    return max(entropy(joint.sum(axis=0)) + entropy(joint.sum(axis=1)) - entropy(joint), 0.0)
 
 
 def moments(w: Floats, blocks: Sequence[Floats], criterion: Criterion) -> tuple[Floats, Floats]:

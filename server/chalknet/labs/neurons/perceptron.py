@@ -12,6 +12,7 @@ from chalknet.data import bundled, generators
 from chalknet.errors import InputError
 from chalknet.labs.edits import Handle
 from chalknet.labs.lab import Lab
+from chalknet.labs.neurons.perceptron_cost import cost_panel
 from chalknet.labs.presets import Experiment, Preset
 from chalknet.labs.settings import DataSettings
 from chalknet.labs.view import View
@@ -48,6 +49,7 @@ class Settings(PerceptronParams, DataSettings):
     show_weights: bool = option(True, "Weight vector", "Drag its head to set w yourself.", effect="view")
     show_before: bool = option(True, "Previous boundary", "Where it lay before the last update.", effect="view")
     show_best: bool = option(False, "Best margin", "The boundary w* that the proof relies on.", effect="view")
+    show_cost: bool = option(False, "Cost", "The cost on which the rule is gradient descent.", effect="view")
 
 
 def _narrow_bound_is_fourfold(lab: "PerceptronLab") -> bool:
@@ -210,6 +212,9 @@ class PerceptronLab(Lab[Settings, Perceptron]):
             self.stage.panel(marks, note=note),
             self._proof() if self._separable else self._errors(view),
         ]
+        if self.settings.show_cost:
+            learner, unit = self.learner, self.unit_shown
+            panels.append(cost_panel(learner.x, learner.signs[:, unit], learner.state.before[unit], self._weights))
         return Picture(panels, self._card(), self._readouts(view))
 
     def _boundaries(self, view: View) -> list[AnyMark]:

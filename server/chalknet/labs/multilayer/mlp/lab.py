@@ -7,6 +7,7 @@ import numpy as np
 from chalknet.arrays import Floats, Ints
 from chalknet.errors import InputError
 from chalknet.labs.edits import Handle
+from chalknet.labs.multilayer.mlp.gradient_check import gradient_panel
 from chalknet.labs.multilayer.mlp.lessons import EXPERIMENTS, PRESETS
 from chalknet.labs.multilayer.mlp.settings import FeatureTrainer, Settings
 from chalknet.labs.multilayer.mlp.trace import Trace, rule_of
@@ -112,7 +113,10 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
         panels.append(self._network(view, trace, w))
         if settings.show_deltas:
             panels.append(self._sensitivity(trace, w))
-        return Picture([*panels, self._curves(view)], trace.card(), self._readouts(view))
+        panels.append(self._curves(view))
+        if settings.show_gradient:
+            panels.append(gradient_panel(learner.network, learner.state.weights, learner.features, learner.targets))
+        return Picture(panels, trace.card(), self._readouts(view))
 
     def draw_stage(self, view: View) -> Panel:
         if self.learner.needs():

@@ -31,6 +31,10 @@ class Settings(TrainerParams, DataSettings):
         effect="view",
     )  # fmt: skip
     show_warp: bool = option(True, "Hidden space", "How a hidden layer warps the plane.", effect="view")
+    show_gradient: bool = option(
+        False, "Gradient check", "Backprop's slopes against those found by nudging each weight.",
+        effect="view", rare=True,
+    )  # fmt: skip
     warped_layer: int = number(
         MOST_LAYERS, 1, MOST_LAYERS, "Layer shown", "Whose hidden space is drawn; past the last means the last.",
         effect="view", rare=True, when={"show_warp": (True,)},

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from chalknet.arrays import Floats
-from chalknet.learners.contrast import Criterion, contrast
+from chalknet.learners.contrast import Criterion, contrast, dependence
 from chalknet.picture import AnyMark, Axis, Lines, Panel, Points, Role, bare, graph, segments
 from chalknet.picture.panels import Place
 from chalknet.picture.subscripts import numbered
@@ -38,7 +38,8 @@ def scatter(id: str, title: str, y: Floats, truth: Floats | None, *, size: float
         marks.append(Lines(bell[:, order], role="before", dashed=True, width=1.5, legend=legend))
     ticks = [(-2.0, "−2"), (0.0, "0"), (2.0, "2")]
     x_axis, y_axis = (Axis(numbered("y", i), -_REACH - 0.1, _REACH + _MARGIN + 0.2, ticks=ticks) for i in range(2))
-    return Panel(id, title, x_axis, y_axis, marks, equal=True, **layout)
+    note = f"Dependence D = ΣH(yᵢ) − H(y) ≈ {dependence(*y[:1_200, :2].T):.2f}"
+    return Panel(id, title, x_axis, y_axis, marks, equal=True, note=note, **layout)
 
 
 def _lifted(density: Floats) -> Floats:
