@@ -40,3 +40,19 @@ def test_the_swarm_and_the_prediction_follow_a_dragged_optimum():
     lab.learner.advance(300)
     np.testing.assert_allclose(lab.learner.state.weights.mean(axis=(0, 1)), [0.1, 0.5], atol=0.03)
     assert not lab.after(Handle(name="home")).learner.shift.any()
+
+
+@pytest.mark.parametrize("method", ["lms", "nlms"])
+def test_the_defaults_fit_a_file_that_is_sorted_by_its_target(method):
+    random = np.random.default_rng(0)
+    x = random.standard_normal((1_000, 2))
+    d = x @ [2, -1] + random.standard_normal(1_000)
+    lab = LmsLab.start(Dataset.of(x[d.argsort()], np.sort(d)), method=method)
+    lab.learner.advance(20_000)
+    assert lab.measure()["mse"] < 1.25 * 2 * lab.learner.surface.least_error
+
+
+def test_a_given_step_size_takes_the_rows_in_turn():
+    lab = LmsLab.start(Dataset.of([[1.0], [2.0], [3.0]], [1.0, 0.0, 2.0]), step_size=0.1, bias=False)
+    lab.learner.advance(3)
+    assert lab.report()["weights"] == pytest.approx([0.606])

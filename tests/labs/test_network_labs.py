@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -8,9 +10,9 @@ from chalknet.engine.session import Session
 from chalknet.engine.timeline import Timeline
 from chalknet.labs.edits import AddPoints, Handle, SetValues
 from chalknet.labs.generalization.pruning import PruningLab
-from chalknet.labs.generalization.validation import ValidationLab
+from chalknet.labs.generalization.validation.lab import ValidationLab
 from chalknet.labs.multilayer.mlp.lab import MlpLab
-from chalknet.labs.multilayer.optimizers import OptimizersLab
+from chalknet.labs.multilayer.optimizers.lab import OptimizersLab
 
 
 def trained(lab, steps):
@@ -116,3 +118,24 @@ def test_asking_for_less_pruning_lets_weights_grow_back():
 def test_columns_that_would_saturate_the_units_are_standardized():
     x = np.random.default_rng(0).uniform(0, 10, (100, 1))
     assert trained(MlpLab.start(Dataset.of(x, 1.2 * x[:, 0] + 3)), 20_000).measure()["train_error"] < 0.05
+
+
+@pytest.mark.parametrize("steps", [3, 1_500, 60_000])
+def test_the_cards_product_is_the_step_taken_however_small(steps):
+    run = Timeline.starting(MlpLab.start())
+    run.advance(steps)
+    card, state = draw_run(run).card, run.lab.learner.state
+    line = re.sub(r"\{\\times\}10\^\{(-?\d+)\}", r"e\1", card.formulas[-1])
+    *factors, change = map(float, re.findall(r"-?\d[\d.e-]*", line))
+    old, new = map(float, re.findall(r"-?\d[\d.]*", card.sentence.replace("−", "-")))
+    assert np.prod(factors) == pytest.approx(change, rel=0.1)
+    assert new - old == pytest.approx(change, rel=0.2)
+    assert abs(change) == pytest.approx(
+        np.abs(state.weights - state.before)[~run.lab.learner.network.is_bias].max(), rel=0.05
+    )
+
+
+def test_fold_errors_are_reported_in_the_files_units():
+    x = np.linspace(-2, 2, 40)[:, None]
+    lab = trained(ValidationLab.start(Dataset.of(x, 1e3 * np.sin(x[:, 0])), method="folds"), 50)
+    np.testing.assert_allclose(lab.report()["fold_errors"], 2 * lab.fold_scores * lab.data.d.var())

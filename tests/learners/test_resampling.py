@@ -4,6 +4,7 @@ import pytest
 from chalknet.data.dataset import Dataset
 from chalknet.labs.edits import ErasePoints, Handle, SetValues
 from chalknet.labs.generalization.overfitting import OverfittingLab
+from chalknet.labs.view import View
 from chalknet.learners.bases import FAMILIES
 from chalknet.learners.resampling import MOST_WEIGHTS, SIZES, Resampling, ResamplingParams, Truth
 
@@ -61,3 +62,10 @@ def test_changing_the_complexity_refits_the_same_samples():
 
 def test_two_points_are_too_few():
     assert OverfittingLab.start().after(ErasePoints(ids=list(range(22)))).status.kind == "waiting"
+
+
+def test_it_draws_with_metrics_from_before_the_first_resample():
+    lab = OverfittingLab.start()
+    early = lab.measure()
+    lab.learner.advance(5)
+    assert len(lab.draw(View(5, early, lambda _name: np.empty((0, 2)))).card.formulas) == 2

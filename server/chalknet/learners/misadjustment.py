@@ -27,7 +27,7 @@ from chalknet.learners.lms import EPSILON
 
 MOST_EXACT = 6
 """With more weights, only the diagonal of C is followed."""
-MOST_CELLS = 1_000_000
+MOST_CELLS = 400_000
 """Of a larger table, an even subsample gives the moments."""
 
 

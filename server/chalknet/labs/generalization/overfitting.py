@@ -188,7 +188,8 @@ class OverfittingLab(Lab[Settings, Resampling]):
         learner = self.learner
         if learner.needs():
             return Picture([self.stage.panel(self.stage.points())], Card(self.status.message, [SUM]))
-        measured = learner.measured if learner.state.drawn > 1 else None
+        # The metrics may be some steps old, from before the first resample.
+        measured = learner.measured if learner.state.drawn > 1 and "train_error" in view.metrics else None
         note = "" if self._known_truth else "The truth and the noise are estimated from the points, by a spline."
         panels = [self.stage.panel(self._fan(view), note=note), self._by_complexity(measured), self._by_size(measured)]
         prefix = "" if measured else "predicted_"
@@ -275,7 +276,7 @@ class OverfittingLab(Lab[Settings, Resampling]):
         drawn, count, weights = self.learner.state.drawn, len(self.learner.x), self.settings.complexity
         lines = [SUM, terms("predicted_", "=")]
         sentence = "Theory predicts the error on new targets."
-        if drawn > 1:
+        if drawn > 1 and "train_error" in metrics:
             lines.append(terms("", r"\approx"))
             sentence = f"The error on new targets: as predicted, then as measured over {drawn:,} resamples."
         if self.settings.test_at == "same" and not self.settings.decay and weights <= count:

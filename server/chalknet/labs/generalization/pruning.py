@@ -12,6 +12,7 @@ from chalknet.errors import InputError
 from chalknet.labs.edits import Handle
 from chalknet.labs.multilayer.network_lab import NetworkLab
 from chalknet.labs.presets import Experiment, Preset
+from chalknet.labs.rerun import rerun
 from chalknet.labs.settings import DataSettings
 from chalknet.labs.view import View
 from chalknet.learners import pruning
@@ -63,19 +64,13 @@ class Settings(DataSettings):
     )  # fmt: skip
 
 
-def _rival(lab: "PruningLab", **values: object) -> "PruningLab":
-    other = PruningLab(lab.settings.model_copy(update=values), lab.data, lab.seed)
-    other.learner.advance(lab.step)
-    return other
-
-
 def _half_goes_cheaply(lab: "PruningLab") -> bool:
-    whole = _rival(lab, prune=0.0).measure()
+    whole = rerun(lab, prune=0.0).measure()
     return lab.learner.share_cut == 0.5 and lab.measure()["test_error"] < 1.3 * whole["test_error"]
 
 
 def _shrunk_but_not_removed(lab: "PruningLab") -> bool:
-    faded, plain = (each.weights[~lab.model.network.is_bias] for each in (lab, _rival(lab, decay=0.0)))
+    faded, plain = (each.weights[~lab.model.network.is_bias] for each in (lab, rerun(lab, decay=0.0)))
     return bool(np.abs(faded).mean() < 0.5 * np.abs(plain).mean() and faded.all())
 
 
@@ -134,7 +129,7 @@ class PruningLab(NetworkLab[Settings, Pruner]):
             steps=1_200,
             fails=True,
             check=lambda lab: (
-                lab.measure()["train_error"] > 3 * _rival(lab, criterion="saliency").measure()["train_error"]
+                lab.measure()["train_error"] > 3 * rerun(lab, criterion="saliency").measure()["train_error"]
             ),
         ),
         Experiment(
@@ -237,8 +232,8 @@ class PruningLab(NetworkLab[Settings, Pruner]):
         state = self.learner.state
         tried = state.actual != 0
         points = np.column_stack([state.predicted, state.actual])
-        x = decades("predicted, ½hw²", points[tried], most=7)
-        y = Axis("actual", x.low, x.high, log=True)
+        x = decades("predicted δE = ½hw²", points[tried], most=5)
+        y = Axis("actual δE", x.low, x.high, log=True)
         points = points.clip(x.low, x.high)
         marks: list[AnyMark] = [
             graph([x.low, x.high], [x.low, x.high], role="theory"),
@@ -256,7 +251,7 @@ class PruningLab(NetworkLab[Settings, Pruner]):
         predicted = record[:, [pruning.SHARE_AFTER, pruning.ERROR_PREDICTED]]
         retrained = np.vstack([before, now])
         top = round_up(1.5 * max(points[:, 1].max(initial=0) for points in (retrained, after, predicted)))
-        y = Axis("error", min(max(round_up(retrained[:, 1].min()) / 5, top * 1e-6), top / 5), top, log=True)
+        y = Axis("error E", min(max(round_up(retrained[:, 1].min()) / 5, top * 1e-6), top / 5), top, log=True)
         after, predicted, retrained = (
             np.maximum(points, [0, y.low]) * [100, 1] for points in (after, predicted, retrained)
         )
@@ -271,12 +266,12 @@ class PruningLab(NetworkLab[Settings, Pruner]):
 
     def _curves(self, view: View) -> Panel:
         series: dict[str, tuple[str, Role]] = {"train_loss": ("training", "ink"), "test_loss": ("test", "class1")}
-        return view.curves("Learning curves", "error", series, unit="iterations", log=True)
+        return view.curves("Learning curves", self.loss_name, series, unit="iterations", log=True)
 
     def _bits(self) -> Panel:
         chosen = self.settings.bits
         errors = {bits: self.rounded_error(bits) for bits in sorted({*_BITS_SHOWN, chosen, MOST_BITS})}
-        y = decades("error", list(errors.values()), most=5)
+        y = decades(self.loss_name, list(errors.values()), most=5)
         curve = np.maximum(list(errors.items()), [0, y.low])
         marks: list[AnyMark] = [
             Lines(curve),
@@ -284,7 +279,7 @@ class PruningLab(NetworkLab[Settings, Pruner]):
             Points(curve[curve[:, 0] == chosen], shape="ring", size=8, role="update"),
         ]
         x = Axis("bits a weight", 1, MOST_BITS + 1, ticks=[(bits, str(bits)) for bits in (2, 4, 8, 12, 16)])
-        return Panel("bits", "Rounding", x, y, marks, place="stage")
+        return Panel("bits", "Rounded weights", x, y, marks, place="stage")
 
     def _card(self) -> Card:
         state, decay = self.learner.state, self.settings.decay

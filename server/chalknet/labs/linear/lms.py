@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from chalknet.labs.settings import DataSettings
 from chalknet.labs.view import View
 from chalknet.learners.lms_swarm import Swarm, SwarmParams
 from chalknet.learners.misadjustment import gaussian_lms, rls_share
+from chalknet.learners.params import option
+from chalknet.learners.sampling import ORDER_HELP
 from chalknet.picture import (
     Action,
     AnyMark,
@@ -35,6 +38,7 @@ from chalknet.picture import (
     tex,
     tint,
 )
+from chalknet.picture.arithmetic import difference
 
 PUSHES = {
     "lms": r"\mu\, e\, \mathbf x",
@@ -49,7 +53,9 @@ MOST_MOVED_POINTS = 500
 
 
 class Settings(SwarmParams, DataSettings):
-    pass
+    order: Literal["auto", "cyclic", "shuffled", "random"] = option(  # type: ignore[assignment]
+        "auto", "Order", f"{ORDER_HELP} Auto is cyclic, or shuffled while the step size is auto too.", rare=True
+    )
 
 
 class LmsLab(LinearFit[Settings, Swarm]):
@@ -75,7 +81,12 @@ class LmsLab(LinearFit[Settings, Swarm]):
     experiments = EXPERIMENTS
 
     def build(self) -> Swarm:
-        return Swarm(self.settings, self.samples.x, self.samples.d, self.seed)
+        params = self.settings
+        if params.order == "auto":
+            # Taken in turn, a sorted file would leave the weights fitted to its last rows.
+            shuffles = params.method != "rls" and not params.step_size
+            params = params.model_copy(update={"order": "shuffled" if shuffles else "cyclic"})
+        return Swarm(params, self.samples.x, self.samples.d, self.seed)
 
     def pace(self) -> float:
         """The first steps are the long ones."""
@@ -188,7 +199,7 @@ class LmsLab(LinearFit[Settings, Swarm]):
         marks.append(
             Lines(measured, width=1.5, legend=f"mean of {learners:,} learners" if learners > 1 else "measured")
         )
-        x = Axis("samples", 0, round_up(max(view.step, 200)), whole=True)
+        x = Axis("samples", 0, round_up(max(view.step, 20 if math.isinf(floor) else 200)), whole=True)
         in_turn = learners == 1 and self.settings.order != "random"
         note = "Theory assumes samples drawn at random, and these are not (see Order)." if in_turn else ""
         return Panel("curve", "Learning curve: error above the least", x, y, marks, place="below", note=note)
@@ -265,7 +276,7 @@ class LmsLab(LinearFit[Settings, Swarm]):
         else:
             d, e = state.latest
             sentence = "The first learner drew the ringed point, and moved toward it."
-            error = rf"e = d - y = {tex(d)} - ({tex(d - e)}) = {tint('update', tex(e))}"
+            error = f"e = d - y = {difference(d, d - e)}"
         theory = [self._prediction, LOAD] if self.settings.method == "lms" else [self._prediction]
         return Card(sentence, [self._rule, error, *(tint("theory", line) for line in theory)])
 
@@ -274,7 +285,7 @@ class LmsLab(LinearFit[Settings, Swarm]):
         if not self._knob:
             return r"\text{textbook: } M \approx n/k \text{ after } k \text{ samples}"
         cost = float(self.textbook(np.array(self._knob)))
-        value = tex(cost, 3) if math.isfinite(cost) else r"\infty"
+        value = rf"{tex(100 * cost, 1)}\%" if math.isfinite(cost) else r"\infty"
         return rf"\text{{textbook: }} M \approx {TEXTBOOK[self.settings.method]} = {value}"
 
     def _readouts(self, view: View) -> list[Readout]:

@@ -1,32 +1,25 @@
 """What to try in the LMS lab."""
 
-from typing import Any
-
 from chalknet.labs.lab import AnyLab
 from chalknet.labs.presets import Experiment
-
-
-def _rerun(lab: AnyLab, steps: int, **changes: Any) -> dict[str, float]:
-    other = lab.start(lab.data, seed=lab.seed, **{**dict(lab.settings), **changes})
-    other.learner.advance(steps)
-    return other.measure()
+from chalknet.labs.rerun import rerun
 
 
 def _twice_as_fast_and_twice_as_rough(lab: AnyLab) -> bool:
-    rough = lab.measure()["misadjustment"] / _rerun(lab, 2 * lab.step, step_size=0.025)["misadjustment"]
-    behind = _rerun(lab, 15)["excess"] / _rerun(lab, 30, step_size=0.025)["excess"]
+    rough = lab.measure()["misadjustment"] / rerun(lab, 2 * lab.step, step_size=0.025).measure()["misadjustment"]
+    behind = rerun(lab, 15).measure()["excess"] / rerun(lab, 30, step_size=0.025).measure()["excess"]
     return 1.8 < rough < 2.4 and 0.8 < behind < 1.25
 
 
 def _rls_is_far_ahead(lab: AnyLab) -> bool:
     excess, least = lab.measure()["excess"], lab.learner.surface.least_error
     return bool(
-        0.7 < excess / (2 * least / lab.step) < 1.4 and _rerun(lab, lab.step, method="lms")["excess"] > 10 * excess
+        0.7 < excess / (2 * least / lab.step) < 1.4 and rerun(lab, method="lms").measure()["excess"] > 10 * excess
     )
 
 
 def _a_larger_step_tracks_better(lab: AnyLab) -> bool:
-    return _rerun(lab, lab.step, step_size=0.1)["misadjustment"] < lab.measure()["misadjustment"] / 2
+    return rerun(lab, step_size=0.1).measure()["misadjustment"] < lab.measure()["misadjustment"] / 2
 
 
 EXPERIMENTS = (

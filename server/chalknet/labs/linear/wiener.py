@@ -34,6 +34,7 @@ from chalknet.picture import (
     tex_vector,
     tint,
 )
+from chalknet.picture.arithmetic import small_vector
 
 RULE = r"\mathbf w \leftarrow \mathbf w + " + tint("update", r"\mu\,(\mathbf P - \mathbf R \mathbf w)")
 MOST_BARS = 6
@@ -242,8 +243,9 @@ class WienerLab(LinearFit[Settings, SteepestDescent]):
             graph(places[:, None] + [-0.36, 0.36], predicted[:, None], role="theory", width=3, legend="(1 − μλ)ᵏ"),
         ]
         ticks = [(float(place), figure(learner.surface.eigenvalues[mode], 2)) for place, mode in enumerate(shown)]
+        top = 1.2 * round_up(max(0.99 * float(np.abs(measured).max()), 1))
         x = Axis("eigenvalue λ", -0.6, len(shown) - 0.4, ticks=ticks)
-        return Panel("modes", "What is left of each mode", x, Axis("u / u(0)", -1.2, 1.2), marks, place="below")
+        return Panel("modes", "What is left of each mode", x, Axis("u / u(0)", -top, top), marks)
 
     def _limit(self) -> Panel:
         learner, limit = self.learner, self.learner.step_limit
@@ -260,7 +262,16 @@ class WienerLab(LinearFit[Settings, SteepestDescent]):
         ]
         x = Axis("step size μ", 0, end, ticks=[(0, "0"), (limit / 2, "1/λmax"), (limit, "2/λmax")])
         note = "A line for each mode. Below 0 it zigzags; below −1 it grows. Drag to set μ."
-        return Panel("limit", "The step-size limit", x, Axis("1 − μλ", -1.7, 1.15), marks, drag="step_size", note=note)
+        return Panel(
+            "limit",
+            "The step-size limit",
+            x,
+            Axis("1 − μλ", -1.7, 1.15),
+            marks,
+            drag="step_size",
+            note=note,
+            height=1.4,
+        )
 
     def _card(self) -> Card:
         learner, state = self.learner, self.learner.state
@@ -274,7 +285,9 @@ class WienerLab(LinearFit[Settings, SteepestDescent]):
             )
             sentence = "Each step goes straight downhill on J = ½E[e²], where e = d − y."
             return Card(sentence, [RULE, solution, verdict])
-        push = f"{tint('before', tex_vector(state.before))} + {tint('update', tex_vector(self.weights - state.before))}"
+        push = (
+            f"{tint('before', tex_vector(state.before))} + {tint('update', small_vector(self.weights - state.before))}"
+        )
         return Card(
             "The step goes straight downhill, at right angles to the ellipse that it left.", [RULE, push, verdict]
         )

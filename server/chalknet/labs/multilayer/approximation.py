@@ -12,6 +12,7 @@ from chalknet.data import generators
 from chalknet.data.dataset import Dataset
 from chalknet.labs.lab import Lab
 from chalknet.labs.presets import Experiment, Preset
+from chalknet.labs.rerun import rerun
 from chalknet.labs.settings import DataSettings
 from chalknet.labs.view import View
 from chalknet.learners.approximation import Approximator, ApproximatorParams
@@ -73,8 +74,7 @@ class Settings(ApproximatorParams, DataSettings):
 
 
 def _error_is_halved(lab: "ApproximationLab") -> bool:
-    coarse = ApproximationLab.start("hills", activation="threshold", units=12)
-    coarse.learner.advance(12)
+    coarse = rerun(lab, units=12)
     worst = lab.measure()["worst_error"]
     return 1.8 < coarse.measure()["worst_error"] / worst < 2.2 and worst <= lab.learner.bound(24)
 
@@ -85,14 +85,12 @@ def _wrong_only_beyond_the_data(lab: "ApproximationLab") -> bool:
 
 
 def _beats_the_construction(lab: "ApproximationLab") -> bool:
-    built = ApproximationLab.start("peak", units=3)
-    built.learner.advance(3)
+    built = rerun(lab, method="construct")
     return 10 * lab.measure()["worst_error"] < built.measure()["worst_error"]
 
 
 def _misses_what_exists(lab: "ApproximationLab") -> bool:
-    built = ApproximationLab.start("chirp", units=32)
-    built.learner.advance(32)
+    built = rerun(lab, method="construct")
     return lab.measure()["mse"] > 5 * built.measure()["mse"]
 
 

@@ -77,8 +77,17 @@ class NetworkLab(Lab[P, L]):
             error = 2 * loss * float(self.samples.target.size[0]) ** 2
         return {f"{name}_error": error, f"{name}_loss": loss}
 
-    def error_readout(self, label: str, error: float, role: Role = "ink") -> Readout:
-        return Readout(label, percent(error) if self.classifies else figure(error), role)
+    def error_readout(self, whose: str, error: float, role: Role = "ink") -> Readout:
+        if self.classifies:
+            return Readout(f"{whose} error", percent(error), role)
+        return Readout(f"{whose} MSE", figure(error), role)
+
+    @property
+    def loss_name(self) -> str:
+        """For an axis. Unlike the errors, a loss is in the learner's units."""
+        if self.model.network.loss == "entropy":
+            return "cross-entropy"
+        return "½ MSE, standardized" if self.samples.target.active else "½ MSE"
 
     def fit(self, view: View, w: Floats, **style: Any) -> AnyMark:
         """The decision field of these weights, or their curve."""

@@ -244,7 +244,7 @@ class NeuronLab(Lab[NeuronParams, Neuron]):
             Edges(inputs, [soma] * count, weights, width=6, labels=labels, drag="wire"),
             segments(soma, output, role="before"),
             Points(inputs, shape="dot", size=10, values=np.array(values) / 2),
-            Text(inputs - [0.3, 0], names, align="right"),
+            Text(inputs - [0.45, 0], names, align="right"),
             Points([soma, squash], shape="dot", size=21, role="paper"),
             Points([soma, squash], shape="ring", size=21),
             Text([soma, squash], ["‖·‖" if self.radial else "Σ", "g"], size=20),
@@ -252,7 +252,7 @@ class NeuronLab(Lab[NeuronParams, Neuron]):
             Points([output], shape="dot", size=14, values=[y / self._top]),
             Text([(7.6, 0.55)], [f"y = {_signed(y)}"], role="update", bold=True),
         ]
-        return Panel("wiring", "Its wiring", bare(-1.7, 8.8), bare(-1.4, 1.4), marks, place="below")
+        return Panel("wiring", "Its wiring", bare(-1.9, 8.8), bare(-1.4, 1.4), marks, place="below")
 
     def _activation(self, s: float, y: float) -> Panel:
         neuron, end = self.learner, max(self._widest_sum, round_up(s))
@@ -274,14 +274,16 @@ class NeuronLab(Lab[NeuronParams, Neuron]):
         # Drawn twice, a lap apart, so that the trace runs on through 0°.
         degrees = now - np.linspace(360 * min(self.step / LAP, 1), 0, 181)
         trace = neuron.respond(neuron.input_at(np.radians(degrees)))
+        lap = np.linspace(0, 360, 181)
         marks: list[AnyMark] = [
-            graph([degrees, degrees + 360], trace, role="update"),
+            graph(lap, neuron.respond(neuron.input_at(np.radians(lap))), role="before", width=1, opacity=0.6),
+            graph([degrees, degrees + 360], trace, role="update", width=2.5),
             Points([[now, y]], role="update", shape="dot", size=6),
         ]
         if neuron.weights.any():
             facing = float(np.degrees(np.arctan2(*neuron.weights[::-1])) % 360)
             marks.insert(0, Rule("x", facing, role="before", width=1.5, legend="direction of w"))
-        across = Axis("direction of x", 0, 360, ticks=[(angle, f"{angle}°") for angle in range(0, 361, 90)])
+        across = Axis("direction of x", 0, 360, ticks=[(angle, f"{angle}°") for angle in range(0, 360, 90)])
         return Panel("lap", "Round the circle", across, self._output_axis(), marks)
 
     def _card(self, x: Floats, s: float, y: float) -> Card:
@@ -292,7 +294,11 @@ class NeuronLab(Lab[NeuronParams, Neuron]):
         else:
             sentence = "The sum s says which side of the boundary x is on, and how far."
             terms = rf"{w[0]:.3g}({shown[0]}) {w[1]:+.3g}({shown[1]}) {self.settings.bias:+.3g}"
-            lines = [rf"s = w_1 {tint('update', 'x_1')} + w_2 {tint('update', 'x_2')} + b", rf"\phantom s = {terms}"]
+            lines = [
+                rf"s = w_1 {tint('update', 'x_1')} + w_2 {tint('update', 'x_2')} + b",
+                rf"\phantom s = {terms}",
+                rf"\phantom s = {s:.2f}",
+            ]
         return Card(sentence, [*lines, f"y = {ACTIVATIONS[self.settings.activation]} = {y:.2f}"])
 
 

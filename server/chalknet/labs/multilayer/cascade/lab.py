@@ -13,6 +13,7 @@ from chalknet.data.dataset import Dataset
 from chalknet.labs.lab import Lab
 from chalknet.labs.multilayer.cascade import panels
 from chalknet.labs.presets import Experiment, Preset
+from chalknet.labs.rerun import rerun
 from chalknet.labs.settings import DataSettings
 from chalknet.labs.stage import MOST_DRAWN
 from chalknet.labs.view import View, Window
@@ -58,8 +59,7 @@ def _error_never_rose(lab: "CascadeLab") -> bool:
 
 
 def _memorized_the_noise(lab: "CascadeLab") -> bool:
-    line = CascadeLab.start("overlap", holdout=0.5, most_units=0)
-    line.learner.advance(1)
+    line = rerun(lab, 1, most_units=0)
     return lab.learner.solved and lab.measure()["test_error"] > line.measure()["test_error"]
 
 
@@ -262,7 +262,7 @@ class CascadeLab(Lab[Settings, Cascade]):
         ]
         x = Axis("hidden units", 0, round_up(max(state.units, 10)), whole=True)
         y = Axis("squared error", 0, 1.1 * errors.max(initial=0) or 1.1)
-        return Panel("errors", "On the same points it never rises", x, y, marks)
+        return Panel("errors", "Training error after each unit", x, y, marks)
 
     def _card(self) -> Card:
         state = self.learner.state

@@ -8,8 +8,8 @@ from chalknet.arrays import Floats, Ints
 from chalknet.errors import InputError
 from chalknet.labs.edits import Handle
 from chalknet.labs.multilayer.mlp.gradient_check import gradient_panel
-from chalknet.labs.multilayer.mlp.lessons import EXPERIMENTS, PRESETS
 from chalknet.labs.multilayer.mlp.settings import FeatureTrainer, Settings
+from chalknet.labs.multilayer.mlp.setups import EXPERIMENTS, PRESETS
 from chalknet.labs.multilayer.mlp.trace import Trace, rule_of
 from chalknet.labs.multilayer.mlp.warp import Warp
 from chalknet.labs.multilayer.network_lab import NetworkLab
@@ -225,17 +225,18 @@ class MlpLab(NetworkLab[Settings, FeatureTrainer]):
             "test_loss": ("test", "class1"),
             "validation_loss": ("validation", _VALIDATION),
         }
-        loss = "cross-entropy" if self.learner.network.loss == "entropy" else "½ squared error"
-        return view.curves("Learning curves", loss, series, log=True, marks=(*self._guessing, *best))
+        return view.curves(
+            "Learning curves", self.loss_name, series, unit="batches", log=True, marks=(*self._guessing, *best)
+        )
 
     def _readouts(self, view: View) -> list[Readout]:
         metrics, learner = view.metrics, self.learner
         readouts = [
             Readout("Passes", figure(self.events())),
-            self.error_readout("Training error", metrics["train_error"]),
+            self.error_readout("Training", metrics["train_error"]),
         ]
         if "test_error" in metrics:
-            readouts.append(self.error_readout("Test error", metrics["test_error"], "class1"))
+            readouts.append(self.error_readout("Test", metrics["test_error"], "class1"))
         if self.settings.prune:
             readouts.append(Readout("Cut", f"{learner.state.cut.sum():,} of {(~learner.network.is_bias).sum():,}"))
         return readouts

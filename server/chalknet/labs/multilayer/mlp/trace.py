@@ -7,7 +7,8 @@ import numpy as np
 
 from chalknet.arrays import Flags, Floats, Ints
 from chalknet.learners.trainer import RULES, Trainer
-from chalknet.picture import AnyMark, Card, Points, Role, Text, tex, tint
+from chalknet.picture import AnyMark, Card, Points, Role, Text, figure, tex, tint
+from chalknet.picture.arithmetic import difference, significant
 from chalknet.picture.network import Diagram
 
 _LARGEST_SHOWN = 1e18
@@ -116,10 +117,16 @@ class Trace:
         weight, source, target = self._busiest
         old, new = state.before[weight], state.weights[weight]
         alone = batch == 1 and params.optimizer == "gradient" and not (params.momentum or params.decay or params.l1)
-        factors = f"{params.step_size:g}({_fixed(self.signals[source], 2)})({_fixed(self.deltas[target], 3)})"
-        push = tint("update", factors if alone else f"({tex(new - old, 4)})")
-        lines = [self._output_delta(), back, rule, f"{tint('before', tex(old, 3))} + {push} = {tex(new, 3)}"]
-        return Card(self._sentence(batch), lines)
+        change = significant(new - old, 2)
+        if alone:
+            y, delta = (
+                significant(self.signals[source], 3),
+                significant(self.deltas[target], 2),
+            )
+            moved = tint("update", rf"{params.step_size:.3g}({y})({delta}) = {change}")
+        else:
+            moved = tint("update", rf"\Delta w = {change}")
+        return Card(self._sentence(batch, old, new), [self._output_delta(), back, rule, moved])
 
     def _output_delta(self) -> str:
         first = len(self.signals) - self.diagram.shown[-1]
@@ -127,17 +134,17 @@ class Trace:
         d, y = self.learner.targets[self.state.sample, worst], self.signals[first + worst]
         if self.learner.network.output == "tanh":
             return rf"\delta = (d - y)(1 - y^2) = {tint('update', tex(self.deltas[first + worst]))}"
-        taken = f"({_fixed(y, 3)})" if y < 0 else _fixed(y, 3)
-        return rf"\delta = d - y = {_fixed(d, 3 * int(d != round(d)))} - {taken} = {tint('update', _fixed(d - y, 3))}"
+        return rf"\delta = d - y = {difference(d, y, 3 if d == round(d) else 2)}"
 
-    def _sentence(self, batch: int) -> str:
+    def _sentence(self, batch: int, old: float, new: float) -> str:
         point = "the ringed point" if batch == 1 else f"the last of {batch:,} points"
         if self.beat < self.depth:
             return f"Forward: each unit sums its inputs for {point}, and squashes the sum."
         if self.beat < 2 * self.depth:
             return "Backward: each unit's δ is its share of the blame for the output's error."
-        cause = "The error at the ringed point moves" if batch == 1 else f"The errors at {batch:,} points move"
-        return f"{cause} every weight. This one moved most:"
+        cause = "The ringed point moves" if batch == 1 else f"{batch:,} points move"
+        digits = next((count for count in range(3, 9) if abs(new - old) > abs(old) * 10.0 ** (2 - count)), 9)
+        return f"{cause} every weight; this one from {figure(old, digits)} to {figure(new, digits)}:"
 
     def _batch_card(self, rule: str) -> Card:
         search, optimizer = self.state.search, self.learner.params.optimizer
@@ -150,11 +157,6 @@ class Trace:
         length = np.linalg.norm(self.state.weights - self.state.before)
         moved = rf"\lVert \Delta \mathbf w \rVert = {tint('update', tex(float(length), 3))}"
         return Card("Every point adds to the gradient g, and the rule chooses its own step.", [rule, chosen, moved])
-
-
-def _fixed(value: float, decimals: int) -> str:
-    """Tiny numbers round to 0, so that a line of the card keeps its width."""
-    return tex(round(float(value), decimals), decimals)
 
 
 def _numbers(diagram: Diagram, values: Floats, ready: Flags, offset: float, role: Role, decimals: int) -> Text:

@@ -16,6 +16,7 @@ from chalknet.labs.edits import Edit, Handle, SetValues
 from chalknet.labs.lab import Lab
 from chalknet.labs.multilayer.sequences import panels
 from chalknet.labs.presets import Experiment, Preset
+from chalknet.labs.rerun import rerun
 from chalknet.labs.settings import DataSettings
 from chalknet.labs.view import View
 from chalknet.learners.delay_line import DelayLine, DelayLineParams
@@ -34,9 +35,8 @@ from chalknet.picture import (
     Rule,
     figure,
     graph,
-    tex,
-    tint,
 )
+from chalknet.picture.arithmetic import difference
 
 MOST_FUTURE, LONGEST_FORECAST = 0.9, 10_000
 _FORECAST_DRAWN, _LINE_POINTS = 400, 1_500
@@ -66,9 +66,7 @@ def _forecast_misses(lab: "SequencesLab") -> Floats:
 
 
 def _only_a_longer_window_works(lab: "SequencesLab") -> bool:
-    longer = SequencesLab.start("square", taps=12)
-    longer.learner.advance(lab.step)
-    return bool(_forecast_misses(lab).mean() > 0.5 and _forecast_misses(longer).max() < 0.2)
+    return bool(_forecast_misses(lab).mean() > 0.5 and _forecast_misses(rerun(lab, taps=12)).max() < 0.2)
 
 
 def _gradient_is_gone(lab: "SequencesLab") -> bool:
@@ -290,7 +288,7 @@ class SequencesLab(Lab[Settings, DelayLine | Recurrent]):
         if learner.target < 0:
             return Card(f"Each value is predicted from {how}.", [self._rule])
         x, y = self.data.d[self._order[learner.target]], predicted[learner.target - learner.lead]
-        error = rf"e = {tint('class1', tex(x))} - ({tex(y)}) = {tint('update', tex(x - y))}"
+        error = f"e = x_t - y_t = {difference(x, y)}"
         return Card(f"The ringed value is predicted from {how}.", [self._rule, error])
 
     def _readouts(self, view: View) -> list[Readout]:

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from chalknet.data import bundled, generators
 from chalknet.data.dataset import Dataset
 from chalknet.labs.presets import Experiment, Preset
+from chalknet.labs.rerun import rerun
 
 _TESTED = {"holdout": 0.2}
 
@@ -37,15 +38,13 @@ def _units_are_alike(lab: Any) -> bool:
 
 
 def _saturated_and_behind(lab: Any) -> bool:
-    usual = lab.start("rings", **{**dict(lab.settings), "spread": 1.0})
-    usual.learner.advance(lab.step)
+    usual = rerun(lab, spread=1.0)
     hidden = np.hstack(lab.learner.network.signals(lab.learner.state.weights, lab.learner.x)[1:-1])
     return np.mean(np.abs(hidden) > 0.99) > 0.8 and lab.measure()["train_loss"] > 3 * usual.measure()["train_loss"]
 
 
 def _stalls_where_others_succeed(lab: Any) -> bool:
-    others = [type(lab)(lab.settings, lab.data, seed) for seed in range(20)]
-    solved = [other.learner.advance(lab.step) and other.measure()["train_error"] == 0 for other in others]
+    solved = [rerun(lab, seed=seed).measure()["train_error"] == 0 for seed in range(20)]
     return lab.measure()["train_error"] > 0.15 and 0.3 <= np.mean(solved) <= 0.8
 
 

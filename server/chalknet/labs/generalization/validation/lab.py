@@ -1,16 +1,17 @@
 """Validation: training error keeps falling, validation error turns back up, and the test set stays sealed."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from chalknet.arrays import Floats, Ints
-from chalknet.data import generators
 from chalknet.errors import InputError
 from chalknet.labs.edits import Edit, Handle, SetValues
+from chalknet.labs.generalization.validation.setups import EXPERIMENTS, PRESETS, bump
 from chalknet.labs.multilayer.network_lab import NetworkLab
-from chalknet.labs.presets import Experiment, Preset
 from chalknet.labs.settings import DataSettings
 from chalknet.labs.view import View
 from chalknet.learners.mlp import Mlp
@@ -31,6 +32,7 @@ from chalknet.picture import (
     Rule,
     Text,
     bare,
+    bars,
     class_role,
     decades,
     figure,
@@ -41,12 +43,8 @@ from chalknet.picture import (
 )
 
 VALIDATION: Role = "update"
-_SEALED = {"holdout": 0.6}
+_SERIES: tuple[tuple[str, Role], ...] = (("training", "ink"), ("validation", VALIDATION), ("test", "class1"))
 _MOST_BOXES = 60
-
-
-def _bump(x: Floats) -> Floats:
-    return np.cos(2 * x)
 
 
 def _boxes(count: int, row: float) -> Floats:
@@ -59,29 +57,6 @@ class Settings(ValidationParams, DataSettings):
     looked_at: int = number(
         0, 0, CHECKS[-1], "Look at", "An earlier step whose fit is shown; 0 for the latest.", effect="view", hidden=True
     )
-
-
-def _test_loss(lab: "ValidationLab", **values: object) -> float:
-    """After as many steps as the experiments take, with some settings changed."""
-    other = ValidationLab(lab.settings.model_copy(update={**values, "unsealed": True}), lab.data, lab.seed)
-    other.learner.advance(10_000)
-    return other.measure()["test_loss"]
-
-
-def _overfits(lab: "ValidationLab") -> bool:
-    best, metrics = lab.learner.state.watch, lab.measure()
-    training_then = lab.learner.state.curves[CHECKS.index(best.step), 0]
-    return metrics["train_loss"] < training_then / 2 and metrics["validation_loss"] > 1.5 * (best.error or 0)
-
-
-def _folds_disagree(lab: "ValidationLab") -> bool:
-    scores = lab.fold_scores
-    return bool(scores.max() > 2 * scores.min()) and lab.status.kind == "converged"
-
-
-def _each_helps(lab: "ValidationLab") -> bool:
-    neither = _test_loss(lab, input_noise=0.0, mirror=False)
-    return max(_test_loss(lab), _test_loss(lab, mirror=False), _test_loss(lab, input_noise=0.0)) < neither
 
 
 class ValidationLab(NetworkLab[Settings, Validation]):
@@ -100,56 +75,8 @@ class ValidationLab(NetworkLab[Settings, Validation]):
     speed = 10.0
     steps = 10_000
     score = "validation_loss"
-    presets = (
-        Preset("bump", "Bump", generators.curve(_bump), size=75, noise=0.3, settings={**_SEALED, "folds": 3}),
-        Preset("rings", "Rings", generators.rings, size=200, noise=0.35, settings={**_SEALED, "folds": 3}),
-        Preset("moons", "Moons", generators.moons, size=200, noise=0.4, settings={**_SEALED, "folds": 3}),
-        Preset("empty", "Empty", generators.empty_curve),
-    )
-    experiments = (
-        Experiment(
-            title="Train on and on",
-            question="Training error will keep falling. What will the error on the ringed points do?",
-            answer="It turns and rises, as the fit starts to chase the noise. Drag along the curves to see.",
-            choices=("Keep falling too", "Fall, then stay level", "Fall, then rise"),
-            correct=2,
-            steps=10_000,
-            fails=True,
-            check=_overfits,
-        ),
-        Experiment(
-            title="Stop early",
-            question="It will go back to the step that validated best. Will the sealed test set agree?",
-            answer="Yes: open it. The early weights do better on the test points than those of a long run.",
-            choices=("Yes, the early weights test better", "No, a long run tests better"),
-            correct=0,
-            settings={"early_stopping": True},
-            steps=10_000,
-            check=lambda lab: (
-                lab.status.kind == "converged" and _test_loss(lab) < _test_loss(lab, early_stopping=False)
-            ),
-        ),
-        Experiment(
-            title="Five folds",
-            question="Five fresh networks each leave out a different fifth. Will their scores agree?",
-            answer="No: the worst is over twice the best. One small fold is a noisy judge, so their mean decides.",
-            choices=("Yes, within a tenth", "No, they differ twofold"),
-            correct=1,
-            settings={"method": "folds", "folds": 5, "early_stopping": True},
-            steps=10_000,
-            check=_folds_disagree,
-        ),
-        Experiment(
-            title="Make up data",
-            question="Each point is jittered afresh every time, and mirrored too. Can made-up points teach anything?",
-            answer="Yes, as they carry what we know: the curve is smooth and symmetric. Each lowers the test error.",
-            choices=("Yes, the test error falls", "No, it stays the same", "No, it rises"),
-            correct=0,
-            settings={"input_noise": 0.15, "mirror": True},
-            steps=10_000,
-            check=_each_helps,
-        ),
-    )
+    presets = PRESETS
+    experiments = EXPERIMENTS
 
     def build(self) -> Validation:
         samples = self.samples
@@ -188,6 +115,13 @@ class ValidationLab(NetworkLab[Settings, Validation]):
         if self.settings.unsealed:
             metrics |= self.scored("test", w, samples.test_x, samples.test_d)
         return metrics
+
+    def report(self) -> Mapping[str, ArrayLike]:
+        """With the error of each fold's network on that fold as it now stands: the share wrong, or the MSE."""
+        learner, errors = self.learner, []
+        for model, fold in zip(learner.models, learner.left_out, strict=False):
+            errors.append(self.scored("", model.state.weights, learner.x[fold], learner.d[fold]).get("_error"))
+        return {**super().report(), "fold_errors": [error for error in errors if error is not None]}
 
     def translate(self, edit: Handle) -> Edit:
         if edit.name == "seal":
@@ -229,7 +163,7 @@ class ValidationLab(NetworkLab[Settings, Validation]):
         if len(self.samples.test_x):
             actions.append(Action("seal", "Seal the test set" if self.settings.unsealed else "Open the test set"))
         panels = [self.stage.panel([*self._fits(view, w), *self._points()]), self._curves(), self._folds(tested)]
-        return Picture(panels, self._card(validation), readouts, actions)
+        return Picture([*panels, self._verdict()], self._card(validation), readouts, actions)
 
     @property
     def _is_bump(self) -> bool:
@@ -241,7 +175,7 @@ class ValidationLab(NetworkLab[Settings, Validation]):
             return [self.fit(view, w)]
         if self._is_bump:
             across = np.linspace(-2, 2, 80)
-            marks.append(graph(across, _bump(across), role="theory", dashed=True, legend="truth"))
+            marks.append(graph(across, bump(across), role="theory", dashed=True, legend="truth"))
         if self.settings.method == "folds" and self._looked_at is None and learner.state.outcome != "converged":
             for fold, own in enumerate(learner.state.models[:-1]):
                 marks.append(self.fit(view, own.weights, role=class_role(fold), width=1.2, opacity=0.7))
@@ -276,12 +210,11 @@ class ValidationLab(NetworkLab[Settings, Validation]):
         state, count = self.learner.state, self.events()
         steps, recorded = np.array(CHECKS[:count]), state.curves[:count]
         top = round_up(float(recorded[0].max())) if count else 0.5
-        y = Axis("cross-entropy" if self.classifies else "½ squared error", 0, top * (2 if self.classifies else 1))
+        y = Axis(self.loss_name, 0, top * (2 if self.classifies else 1))
         marks: list[AnyMark] = []
         if self._is_bump and self.data.recipe and (noise := self.data.recipe.noise):
-            marks.append(Rule("y", noise**2 / 2, role="theory", label="noise, ½σ²"))
-        series: tuple[tuple[str, Role], ...] = (("training", "ink"), ("validation", VALIDATION))
-        for errors, (name, role) in zip(recorded.T, series, strict=True):
+            marks.append(Rule("y", noise**2 / 2, role="theory", legend="noise, ½σ²"))
+        for errors, (name, role) in zip(recorded.T, _SERIES, strict=False):
             curve = np.column_stack([steps, errors])[errors > 0]
             marks.append(Lines(curve, role=role, width=2.5, legend=name))
         if state.watch.error:
@@ -307,7 +240,30 @@ class ValidationLab(NetworkLab[Settings, Validation]):
             marks.append(Boxes(_boxes(tests, rows + 0.8), role="class1", fill=0.85 if self.settings.unsealed else 0.15))
             marks.append(Text([[1.03, -rows - 0.8]], [test], align="left", role="class1", bold=True))
         marks += [Text([[0, level]], [words], align="left", role="before", size=12) for level, words in captions]
-        return Panel("folds", "The folds", bare(0, 1.3), bare(-max(rows + 1.4, 6.4), 1), marks)
+        return Panel("folds", "The folds", bare(0, 1.3), bare(-rows - 1.4, 1), marks, height=0.45 + 0.13 * rows)
+
+    def _losses_at(self, check: int) -> list[float]:
+        """Training, validation and test; the last is 0 while the test set is sealed."""
+        state, samples = self.learner.state, self.samples
+        w = state.snapshots[check].astype(np.float64)
+        test = self.scored("test", w, samples.test_x, samples.test_d) if self.settings.unsealed else {}
+        return [*state.curves[check], test.get("test_loss", 0.0)]
+
+    def _verdict(self) -> Panel:
+        """The step that validated best, beside the latest check or the one that is looked at."""
+        best, other = bisect_right(CHECKS, self.learner.state.watch.step) - 1, self._looked_at
+        checks = [best, self.events() - 1 if other is None else other]
+        heights = np.array([self._losses_at(check) if check >= 0 else [0.0] * 3 for check in checks])
+        top = 1.15 * round_up(float(heights.max()))
+        marks: list[AnyMark] = []
+        for place, (name, role) in enumerate(_SERIES[: 2 + self.settings.unsealed]):
+            across, own = np.arange(2) + 0.3 * (place - 1), heights[:, place]
+            marks.append(bars(across, own, breadth=0.26, role=role, legend=name, tips=[figure(loss) for loss in own]))
+        if len(self.samples.test_x) and not self.settings.unsealed:
+            marks.append(Text([[0.3, 0.1 * top], [1.3, 0.1 * top]], ["?", "?"], role="class1", size=20, bold=True))
+        names = ["best step", f"step {CHECKS[checks[1]]:,}" if checks[1] >= 0 else "latest step"]
+        x = Axis("", -0.55, 1.55, ticks=list(enumerate(names)))
+        return Panel("verdict", "Stop, or train on?", x, Axis(self.loss_name, 0, top), marks)
 
     @property
     def _formula(self) -> str:
@@ -321,7 +277,7 @@ class ValidationLab(NetworkLab[Settings, Validation]):
         if self.settings.method == "folds":
             lines.append(r"\tfrac1S \textstyle\sum_s E_{V_s} = " + tint(VALIDATION, tex(validation, 3)))
         else:
-            lines.append(f"= {tint(VALIDATION, tex(validation, 3))}")
+            lines.append(tint(VALIDATION, f"E_V = {tex(validation, 3)}"))
         if watch.error is not None:
             lines.append(rf"\text{{lowest: }} {tex(watch.error, 3)} \text{{ at step {watch.step:,}}}")
         return Card("A network never trains on the points V that score it.", lines)

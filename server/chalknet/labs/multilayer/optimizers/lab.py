@@ -6,15 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from chalknet.arrays import Floats
-from chalknet.data import generators
 from chalknet.errors import InputError
 from chalknet.labs.edits import Edit, Handle, SetValues
 from chalknet.labs.multilayer.network_lab import NetworkLab
-from chalknet.labs.presets import Experiment, Preset
+from chalknet.labs.multilayer.optimizers.setups import EXPERIMENTS, PRESETS
 from chalknet.labs.settings import DataSettings
 from chalknet.labs.view import View
 from chalknet.learners import optimizers
-from chalknet.learners.race import FURTHEST_START, RACER_NAMES, RACERS, Race, RaceParams, Racer
+from chalknet.learners.race import FURTHEST_START, LONGEST_TRAIL, RACER_NAMES, RACERS, Race, RaceParams
 from chalknet.learners.trainer import Trainer
 from chalknet.picture import (
     AnyMark,
@@ -29,16 +28,17 @@ from chalknet.picture import (
     Role,
     band,
     class_role,
-    decades,
     ellipses,
     figure,
     graph,
-    tex,
+    round_up,
     tint,
 )
+from chalknet.picture.arithmetic import significant
 
 ROLES: dict[str, Role] = {racer: class_role(place) for place, racer in enumerate(RACERS)}
 _CELLS, _MOST_ROWS, _CONTOURS = 64, 80, 11
+_AT_REST = 1e-6
 _OVERHANG = (2.0, 1.3)
 """The surface reaches this far past its axes, which the page widens to fill the panel."""
 _STEPS = {
@@ -55,34 +55,6 @@ _STEPS = {
 
 class Settings(RaceParams, DataSettings):
     """The race's parameters, and those of the data."""
-
-
-def _misses(lab: "OptimizersLab", racer: Racer, iteration: int = -1) -> float:
-    """How far from the lowest point that optimizer was after so many iterations."""
-    trail = lab.trail(lab.learner.racers.index(racer))
-    return float(np.linalg.norm(trail[min(iteration, len(trail) - 1)] - lab.lowest))
-
-
-def _only_momentum_survives(lab: "OptimizersLab") -> bool:
-    between = 2 < lab.settings.step_size * lab.steepest < 2 * (1 + lab.settings.momentum)
-    return between and lab.learner.state.paired[0].outcome == "diverged" and _misses(lab, "momentum") < 0.01
-
-
-def _newton_rests_on_a_saddle(lab: "OptimizersLab") -> bool:
-    section, end = lab.learner.section, lab.trail(1)[-1]
-    curvatures = np.linalg.eigvalsh(section.hessian(end))
-    level = np.linalg.norm(section.gradient(end)) < 1e-6
-    return bool(level and curvatures[0] < 0 < curvatures[1] and section.error(lab.trail(0)[-1]) < section.error(end))
-
-
-def _entropy_arrives_first(lab: "OptimizersLab") -> bool:
-    other = OptimizersLab(lab.settings.model_copy(update={"loss": "entropy"}), lab.data, lab.seed)
-    other.learner.advance(lab.step)
-    squared, entropy = (
-        each.scored("pair", each.learner.state.paired[0].weights, lab.samples.x, lab.samples.d)["pair_error"]
-        for each in (lab, other)
-    )
-    return squared > 0.7 and entropy < 0.2
 
 
 class OptimizersLab(NetworkLab[Settings, Race]):
@@ -102,72 +74,8 @@ class OptimizersLab(NetworkLab[Settings, Race]):
     steps = 1_000
     score = "train_error"
     variants = ({"racers": RACERS},)
-    presets = (
-        Preset("wave", "Wave", generators.curve(lambda x: 0.6 * x + 0.7 * np.sin(3 * x)), size=40, noise=0.03),
-        Preset("step", "Step", generators.curve(lambda x: np.tanh(4 * x - 2)), size=40, noise=0.05),
-        Preset("clouds", "Clouds", generators.blobs(2), size=80, noise=0.8),
-        Preset("moons", "Moons", generators.moons, size=80, noise=0.25),
-        Preset("xor", "XOR", generators.xor, size=60, noise=0.45),
-        Preset("empty", "Empty", generators.empty_curve),
-    )
-    experiments = (
-        Experiment(
-            title="A perfect bowl",
-            question="The error is exactly quadratic in two output weights. How many steps will each rule need?",
-            answer="Newton needs one, and conjugate gradient one for each weight. Plain descent is still on its way.",
-            choices=("Dozens, for all three", "Newton 1, conjugate gradient 2", "One, for all three"),
-            correct=1,
-            settings={"plane": "output", "racers": ("batch", "conjugate", "newton")},
-            steps=20,
-            speed=2,
-            check=lambda lab: (
-                max(_misses(lab, "newton", 1), _misses(lab, "conjugate", 2)) < 1e-6 < _misses(lab, "batch")
-            ),
-        ),
-        Experiment(
-            title="Past the limit",
-            question="One linear unit, with a step size beyond 2/λmax. Will adding momentum make matters worse?",
-            answer="Better: plain descent diverges, but momentum raises the limit to 2(1 + β)/λmax and settles.",
-            choices=("Yes, it diverges sooner", "It changes nothing", "No, it settles"),
-            correct=2,
-            settings={"hidden": (), "racers": ("batch", "momentum"), "step_size": 1.75, "momentum": 0.4},
-            steps=80,
-            speed=8,
-            fails=True,
-            check=_only_momentum_survives,
-        ),
-        Experiment(
-            title="Newton, undamped",
-            question="Newton's method jumps to where the local quadratic is level. Will that be the bottom?",
-            answer="Not here: it settles on the saddle between the valleys. Damping would keep it going downhill.",
-            choices=("Not always", "Yes, always"),
-            correct=0,
-            settings={"racers": ("conjugate", "newton"), "damped": False, "start_across": 0.6, "start_up": 0.8},
-            steps=20,
-            speed=2,
-            fails=True,
-            check=_newton_rests_on_a_saddle,
-        ),
-        Experiment(
-            title="Sure and wrong",
-            question="One neuron starts out saturated, and wrong. Will the squared error correct it quickly?",
-            answer="No: the output's slope is near zero, so it crawls on a plateau. Switch the loss to cross-entropy.",
-            choices=("Yes, a large error means a large step", "No, it crawls"),
-            correct=1,
-            preset="clouds",
-            settings={
-                "hidden": (),
-                "plane": "output",
-                "racers": ("batch",),
-                "loss": "squared",
-                "start_across": -2.8,
-                "start_up": -2.6,
-            },
-            steps=60,
-            fails=True,
-            check=_entropy_arrives_first,
-        ),
-    )
+    presets = PRESETS
+    experiments = EXPERIMENTS
 
     def build(self) -> Race:
         return Race(self.settings, self.samples.x, self.samples.d, self.seed, classify=self.classifies)
@@ -253,7 +161,7 @@ class OptimizersLab(NetworkLab[Settings, Race]):
         panels = [self._surface(), self._race(view), self._stability(), self._fits(view, leader)]
         readouts = [
             Readout("Leader", RACER_NAMES[leader].partition("-")[0].partition(" ")[0], ROLES[leader]),
-            self.error_readout("Its error", view.metrics["train_error"]),
+            self.error_readout("Its", view.metrics["train_error"]),
             Readout("2/λmax", figure(2 / self.steepest), "theory"),
         ]
         return Picture(panels, self._card(), readouts)
@@ -268,7 +176,7 @@ class OptimizersLab(NetworkLab[Settings, Race]):
         marks: list[AnyMark] = [
             Field(shades, extent, palette="gray", opacity=0.2),
             Field(shades, extent, palette="none", levels=levels, role="before", width=1, opacity=0.7),
-            Points([self.lowest], shape="star", role="theory", size=11, tips=["lowest point"]),
+            Points([self.lowest], shape="star", role="theory", size=15, opacity=0.6, tips=["lowest point"]),
         ]
         values, vectors = self._curvature
         if values[0] > 1e-4 * values[1] > 0:
@@ -301,7 +209,7 @@ class OptimizersLab(NetworkLab[Settings, Race]):
     def _race(self, view: View) -> Panel:
         return view.curves(
             f"The race on all {self.model.network.count} weights",
-            "error",
+            self.loss_name,
             {f"{racer}_loss": (RACER_NAMES[racer], ROLES[racer]) for racer in self.learner.racers},
             unit="gradient evaluations",
             log=True,
@@ -326,24 +234,29 @@ class OptimizersLab(NetworkLab[Settings, Race]):
     def _stability(self) -> Panel:
         settings, limit = self.settings, 2 / self.steepest
         betas = np.linspace(0, 1, 20)
-        y = decades(
-            "step size μ", [limit / 3, 2.2 * limit, 0.8 * settings.step_size, 1.2 * settings.step_size], most=20
-        )
+        step = min(max(settings.step_size, 1e-6 * limit), 1e6 * limit)
+        y = Axis("step size μ", round_up(min(step, limit) / 5), round_up(max(1.5 * step, 2.5 * limit)), log=True)
         marks: list[AnyMark] = [
             band(betas, y.low, limit * (1 + betas), role="theory", fill=0.1),
             graph(betas, limit * (1 + betas), role="theory", legend="μ = 2(1 + β)/λmax"),
+            band(betas, limit * (1 + betas), y.high, role="alert", fill=0.08),
         ]
         for racer, beta in (("batch", 0.0), ("momentum", settings.momentum)):
-            place, racing = [beta, max(settings.step_size, y.low)], racer in self.learner.racers
+            place, racing = [beta, step], racer in self.learner.racers
             marks.append(Points([place], role=ROLES[racer] if racing else "before", shape="dot", labels=[racer]))
-        note = "Shaded: the trail can settle at the star."
+        note = "Below the line, a trail can settle at the star."
         return Panel("stability", "Which steps are stable", Axis("momentum β", -0.05, 1), y, marks, note=note)
 
     def _card(self) -> Card:
         lines = []
         for place, racer in enumerate(self.learner.racers[:4]):
             trail, outcome = self.trail(place), self.learner.state.paired[place].outcome
-            length = float(np.linalg.norm(trail[-1] - trail[-2])) if outcome == "running" and len(trail) > 1 else 0.0
-            value = r"\ \text{diverged}" if outcome == "diverged" else f"= {tex(round(length, 4), 4)}"
+            lengths = np.linalg.norm(np.diff(trail, axis=0), axis=1)
+            if outcome == "diverged":
+                value = r"\ \text{diverged}"
+            elif outcome == "converged" and len(trail) < LONGEST_TRAIL:
+                value = rf"= 0 \text{{ after {np.count_nonzero(lengths > _AT_REST)}}}"
+            else:
+                value = f"= {significant(float(lengths[-1:].sum()), 2)}"
             lines.append(tint(ROLES[racer], rf"\lVert {_STEPS[racer]} \rVert") + value)
-        return Card("Each rule's last step on the surface, from the gradient g:", lines)
+        return Card("The length of each rule's last step on the surface, from the gradient g:", lines)

@@ -1,0 +1,1 @@
+"""The validation lab: choosing when to stop by points that never train."""

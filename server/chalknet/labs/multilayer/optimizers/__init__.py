@@ -1,0 +1,1 @@
+"""The optimizers lab: eight ways down one network's error."""
