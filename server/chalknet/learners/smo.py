@@ -68,7 +68,8 @@ def take_pairs(
         claim = e[highest] + rise[highest]
         if not claim - (e[lowest] + fall[lowest]) > tolerance:
             return taken, dual, i, j, old_i, old_j
-        i, j, slot_i, slot_j = highest, lowest, -1, -1
+        # A bare −1 would be typed as a constant, and the callees compiled a second time for it.
+        i, j, slot_i, slot_j = highest, lowest, np.int64(-1).item(), np.int64(-1).item()
         for turn in range(2):
             wanted = j if turn else i
             slot = slot_of[wanted]

@@ -13,6 +13,7 @@ from chalknet.labs.edits import Handle
 from chalknet.labs.lab import Lab
 from chalknet.labs.margins import pair_panels
 from chalknet.labs.margins.moment import FIRST_CHOSEN, MOST_SURVEYED, PARTNER_CHOSEN, Moment, drawable, violators
+from chalknet.labs.margins.reports import by_machine
 from chalknet.labs.view import View
 from chalknet.learners.dual import STEP_BUDGET, DualParams
 from chalknet.learners.similarity_rows import entry_cost, weighted_sums
@@ -86,7 +87,7 @@ class MachineLab(Lab[P, M]):
             weights = self.learner.betas @ self.learner.x * size
             report["weights"], report["bias"] = self.samples.inputs.linear_to_user(weights, report["bias"])
         width = {"sigma": self.learner.params.sigma} if self.settings.kernel == "gaussian" else {}
-        return {**{name: rows[0] if len(rows) == 1 else rows for name, rows in report.items()}, **width}
+        return {**by_machine(report), **width}
 
     def handle(self, edit: Handle) -> None:
         if edit.name != pair_panels.SLIDE or self.learner.needs() or min(self.learner.solver.state.pair) < 0:

@@ -12,6 +12,7 @@ from chalknet.data import bundled, generators
 from chalknet.data.dataset import SIGN_LABELS, Dataset
 from chalknet.labs.edits import Coordinate, Edit, ErasePoints, Handle, SetValues
 from chalknet.labs.lab import Lab
+from chalknet.labs.margins.reports import by_machine, error_rates
 from chalknet.labs.presets import Experiment, Preset
 from chalknet.labs.settings import DataSettings
 from chalknet.labs.view import View
@@ -36,6 +37,7 @@ from chalknet.picture import (
     tex_vector,
     tint,
 )
+from chalknet.picture.motion import eased
 
 OWN_LINE = "line"
 YOURS: Role = "class3"
@@ -151,15 +153,12 @@ class MarginLab(Lab[Settings, Bridge]):
         if learner.state.built not in ("nothing", "hulls"):
             metrics["bridge"] = 0.0 if learner.overlapping[unit] else float(learner.lengths[unit])
             metrics["margin"] = self._band(learner.solution[0][unit]) if metrics["bridge"] else 0.0
-        for name, x, d in (("train_error", samples.x, samples.d), ("test_error", samples.test_x, samples.test_d)):
-            if len(x):
-                metrics[name] = float(np.mean(learner.predict(x) != d))
-        return metrics
+        return metrics | error_rates(learner, samples)
 
     def report(self) -> Mapping[str, ArrayLike]:
         weights, bias = self.samples.inputs.linear_to_user(*self.learner.solution)
         found = {"weights": weights, "bias": bias, "bridge": self.samples.inputs.to_user(self.learner.ends)}
-        return {name: rows[0] if len(rows) == 1 else rows for name, rows in found.items()}
+        return by_machine(found)
 
     def translate(self, edit: Handle) -> Edit:
         if edit.name != OWN_LINE or edit.key > 1:
@@ -198,8 +197,7 @@ class MarginLab(Lab[Settings, Bridge]):
     def draw(self, view: View) -> Picture:
         if self.learner.needs():
             return Picture([self.stage.panel(self.stage.points())], Card(self.status.message, [RULE]))
-        ease = min(view.phase / 0.7, 1.0)
-        ease = ease * ease * (3 - 2 * ease)
+        ease = eased(view.phase, end=0.7)
         under, over = self._own_marks() if self.settings.show_own else ([], [])
         marks = [*self._bisectors(view, ease), *self._hulls(ease), *under, *self.stage.points(), *self._bridges(ease)]
         shadow = "In more dimensions, hulls that overlap here may still be apart." * (len(self.data.features) > 2)

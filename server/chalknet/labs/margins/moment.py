@@ -8,6 +8,7 @@ from chalknet.arrays import Flags, Floats, Ints
 from chalknet.learners.dual import NO_PAIR, DualSolver
 from chalknet.learners.similarity import gram, gram_diagonal
 from chalknet.learners.smo import LEAST_CURVATURE
+from chalknet.picture.motion import eased
 
 MOST_SURVEYED = 2_000
 FIRST_CHOSEN, PARTNER_CHOSEN, SLID = 0.2, 0.45, 0.9
@@ -28,8 +29,7 @@ class Moment:
         self.solver, self.state = solver, solver.state
         self.paired = self.state.pair != NO_PAIR
         self.phase = phase if self.paired else 1.0
-        ramp = min(max((self.phase - PARTNER_CHOSEN) / (SLID - PARTNER_CHOSEN), 0.0), 1.0)
-        self.progress = ramp * ramp * (3 - 2 * ramp)
+        self.progress = eased(self.phase, PARTNER_CHOSEN, SLID)
         """How much of its move the pair has made."""
         self.pair = np.array(self.state.pair if self.paired else [], np.int64)
         self.move: Floats = self.state.beta[self.pair] - np.array(self.state.pair_before)[: len(self.pair)]

@@ -11,8 +11,10 @@ from chalknet.arrays import Floats
 from chalknet.learners.dual import SOLVER_NAMES, DualParams, DualSolver, Solver
 from chalknet.learners.similarity_rows import entry_cost
 from chalknet.picture import AnyMark, Axis, Lines, Panel, Points, Role, decades, figure
+from chalknet.picture.panels import Place
 
 SIZES = (25, 50, 100, 200, 400, 800, 1_600, 3_200)
+_WORKING_SIZE = 40
 _MOST_WORK = 150_000_000
 _MOST_SUBPROBLEMS = 60
 _MOST_PAIRS = 50_000
@@ -34,7 +36,9 @@ class Costs:
 
 
 def sweep(params: DualParams, draw: Draw) -> dict[Solver, Costs]:
-    return {solver: _costs(params.model_copy(update={"solver": solver}), draw) for solver in get_args(Solver)}
+    """Working sets have one size here, since a small one would need more steps than there is time for."""
+    settings = {solver: {"solver": solver, "working_size": _WORKING_SIZE} for solver in get_args(Solver)}
+    return {solver: _costs(params.model_copy(update=values), draw) for solver, values in settings.items()}
 
 
 def _costs(params: DualParams, draw: Draw) -> Costs:
@@ -69,7 +73,7 @@ def sweep_panels(costs: dict[Solver, Costs]) -> list[Panel]:
             ]
         values = np.concatenate([measured.rows[:, column] for measured in costs.values()])
         x = Axis("points N", 20, 4_000, log=True)
-        panels.append(
-            Panel(f"sweep-{column}", title, x, decades(unit, values), marks, place="side" if column == 1 else "below")
-        )
+        place: Place = "side" if column == 1 else "below"
+        note = f"On this computer, with working sets of {_WORKING_SIZE}." if column == 1 else ""
+        panels.append(Panel(f"sweep-{column}", title, x, decades(unit, values), marks, place=place, note=note))
     return panels

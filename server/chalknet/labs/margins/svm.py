@@ -145,7 +145,7 @@ class SvmLab(MachineLab[Settings, SupportVectorClassifier]):
             choices=("More slowly than N", "Between N and N²", "Like N³ too"),
             correct=1,
             preset="crowd",
-            settings={"beside": "sweep", "working_size": 40},
+            settings={"beside": "sweep"},
             steps=5_000,
             speed=10,
             check=lambda lab: 1 < lab.costs["smo"].exponent(2) < 2,

@@ -22,6 +22,7 @@ from chalknet.learners.learner import Status
 from chalknet.learners.params import option
 from chalknet.learners.spectrum import unit_rows
 from chalknet.picture import AnyMark, Arrows, Card, Panel, Picture, Readout, Role, figure, segments, tex, tint
+from chalknet.picture.motion import eased
 from chalknet.picture.panels import Place
 from chalknet.picture.subscripts import numbered
 
@@ -224,7 +225,7 @@ class ICALab(Lab[Settings, ICA]):
         learner, state = self.learner, self.learner.state
         if phase >= 1 or state.turns < 0:
             return learner.unmixing
-        share = phase * phase * (3 - 2 * phase)
+        share = eased(phase)
         if state.turns == 0:
             return (1 - share) * learner.unwhitened + share * learner.unmixing
         return unit_rows((1 - share) * state.before + share * state.rotation) @ learner.whitening

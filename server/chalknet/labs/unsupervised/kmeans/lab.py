@@ -35,6 +35,7 @@ from chalknet.picture import (
     tex_vector,
     tint,
 )
+from chalknet.picture.motion import eased
 from chalknet.picture.voronoi import voronoi_cells
 
 ASSIGN = r"j(\mathbf x) = \arg\min_j \|\mathbf x - \mathbf c_j\|"
@@ -151,8 +152,7 @@ class KMeansLab(Lab[Settings, KMeans]):
         state, sizes = self.learner.state, np.bincount(self._owners(), minlength=self.settings.k)
         centers = state.centers
         if state.last == "moved":
-            eased = view.phase**2 * (3 - 2 * view.phase)
-            centers = state.before + eased * (centers - state.before)
+            centers = state.before + eased(view.phase) * (centers - state.before)
         marks = [*self._cells(view, centers), *self._members(centers), *self._centers(centers, sizes)]
         note = "Colors are clusters; the targets are not used." if self.data.task != "points" else ""
         panels = [self.stage.panel(marks, note=note), self._distortion(view), self._sizes(sizes)]
