@@ -90,7 +90,7 @@ class Basis:
         table = np.vstack([h.T, d]).copy()
         means = table.mean(axis=1)
         table -= means[:, None]
-        r = np.linalg.qr(table.T, mode="r")
+        r = np.asarray(np.linalg.qr(table.T, mode="r"))
         shape = _ridge_inverse(r[:, :-1], decay, float(np.linalg.norm(h))) @ r[:, -1]
         return shape + self._level * (means[-1] - means[:-1] @ shape)
 
