@@ -178,8 +178,9 @@ class Trainer(NetworkLearner[TrainerParams, TrainerState]):
                 state.weights, state.outcome, state.sample = state.watch.weights.copy(), "converged", -1
 
     def error_on(self, x: Floats, d: NDArray[Any]) -> float:
-        """The loss on these samples, without any penalty."""
-        return self.network.error(self.state.weights, self.expand(x), self.targets_of(d))
+        """The loss without any penalty, on these samples or on as many as one step has time for."""
+        few = slice(None, None, int(len(x) * self.network.count / MOST_WORK) + 1)
+        return self.network.error(self.state.weights, self.expand(x[few]), self.targets_of(d[few]))
 
     @property
     def uncut(self) -> int:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -91,14 +92,12 @@ class NetworkLab(Lab[P, L]):
 
     def fit(self, view: View, w: Floats, **style: Any) -> AnyMark:
         """The decision field of these weights, or their curve."""
+        view = replace(view, detail=view.detail * self._cells(96) / 96)
         if not self.classifies:
             return self.stage.fit(view, lambda x: self.sums(w, x), **style)
         classes = self.model.classes.astype(int).tolist()
         full = 4.0 if self.model.network.loss == "entropy" else 2.0
-        cells = self._cells(96)
-        return self.stage.field(
-            view, lambda x: self.sums(w, x).clip(-1e3, 1e3), cells=cells, classes=classes, full=full, **style
-        )
+        return self.stage.field(view, lambda x: self.sums(w, x).clip(-1e3, 1e3), classes=classes, full=full, **style)
 
     def fit_and_points(self, view: View, w: Floats) -> list[AnyMark]:
         """A curve lies over the points, and a field under them."""

@@ -10,7 +10,7 @@ from chalknet.errors import InputError
 from chalknet.labs.edits import Handle
 from chalknet.labs.lab import Lab
 from chalknet.labs.neurons.boolean_cuts import REACH, cuts, frame, obstacle, plane_in_cube, truth_axis
-from chalknet.labs.neurons.boolean_diagrams import SUBSCRIPTS, cover_panel, gallery, truth_table, wiring
+from chalknet.labs.neurons.boolean_diagrams import cover_panel, gallery, truth_table, wiring
 from chalknet.labs.presets import Experiment
 from chalknet.labs.view import View
 from chalknet.learners.census import FARTHEST, Census, CensusParams
@@ -180,8 +180,8 @@ class BooleanLab(Lab[CensusParams, Census]):
             self._labeled(state.places, 12, "place" if shatter else ""),
         ]
         axes = [
-            Axis(f"x{k}", -REACH, REACH) if shatter else truth_axis(f"x{k}", REACH if inputs == 2 else 1.0)
-            for k in SUBSCRIPTS
+            Axis(name, -REACH, REACH) if shatter else truth_axis(name, REACH if inputs == 2 else 1.0)
+            for name in ("x₁", "x₂", "x₃")
         ]
         note = "Click a point to relabel it, or drag it." if shatter else "Click a corner to relabel it. True is +1."
         title = self.name or ("Your points" if shatter else "The truth table as a cube")

@@ -7,8 +7,8 @@ from chalknet.learners.census import Census
 from chalknet.learners.dichotomies import Circuit, cover_count, factor_sets, signs_of
 from chalknet.picture import AnyMark, Axis, Boxes, Panel, Points, Role, Rule, Text, bare, figure, graph
 from chalknet.picture.network import diagram_of
+from chalknet.picture.subscripts import numbered
 
-SUBSCRIPTS = "₁₂₃"
 MOST_THUMBNAILS = 32
 
 
@@ -16,7 +16,7 @@ def wiring(circuit: Circuit, inputs: int, *, solved: bool) -> Panel:
     diagram = diagram_of((len(circuit.layers[0]) - 1, *(layer.shape[1] for layer in circuit.layers)))
     weights = np.concatenate([layer.ravel() for layer in circuit.layers])
     sets = factor_sets(inputs)[: diagram.sizes[0]]
-    names = ["".join(f"x{SUBSCRIPTS[k]}" for k in chosen) for chosen in sets]
+    names = ["".join(numbered("x", k) for k in chosen) for chosen in sets]
     fed, units = diagram.places[: len(names)], diagram.places[len(names) :]
     kinds = ["Σ" if circuit.model == "stacked" else "sgn"] * (len(units) - 1) + ["sgn"]
     biases = [f"b = {figure(bias, 2)}" for layer in circuit.layers for bias in layer[-1]]
@@ -41,7 +41,7 @@ def truth_table(census: Census, circuit: Circuit) -> Panel:
     count, inputs = places.shape
     sums, heights = circuit.sums(places), -np.arange(count)
     wrong = sums * signs <= 0
-    headings = [*(f"x{k}" for k in SUBSCRIPTS[:inputs]), "wanted", "s", "y"]
+    headings = [*(numbered("x", k) for k in range(inputs)), "wanted", "s", "y"]
     columns = np.append(0.7 * np.arange(inputs), 0.7 * inputs + np.array([0.5, 1.7, 2.6]))
 
     def column(index: int) -> Floats:

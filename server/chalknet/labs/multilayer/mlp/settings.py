@@ -1,5 +1,6 @@
 """The lab's settings, and the features that its network can be fed."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,12 @@ from chalknet.learners.params import number, option
 from chalknet.learners.trainer import Trainer, TrainerParams
 
 Feature = Literal["plain", "squares", "products", "sines"]
+_MAKERS: dict[Feature, Callable[[Floats], Floats]] = {
+    "plain": lambda x: x,
+    "squares": lambda x: x * x,
+    "products": lambda x: x[:, :-1] * x[:, 1:],
+    "sines": lambda x: np.sin(3 * x),
+}
 
 
 class Settings(TrainerParams, DataSettings):
@@ -48,8 +55,7 @@ class FeatureTrainer(Trainer):
         chosen = self.params.features
         if chosen == ("plain",) or self._starved:
             return x
-        made = {"plain": x, "squares": x * x, "products": x[:, :-1] * x[:, 1:], "sines": np.sin(3 * x)}
-        return np.hstack([columns for feature, columns in made.items() if feature in chosen])
+        return np.hstack([make(x) for feature, make in _MAKERS.items() if feature in chosen])
 
     def feature_names(self, names: tuple[str, ...]) -> list[str]:
         made = {

@@ -67,7 +67,8 @@ class OptimizersLab(NetworkLab[Settings, Race]):
     position = 3
     Settings = Settings
     most_points = 1_000
-    most_features = 20
+    most_features = 16
+    most_classes = 6
     unit = "gradient"
     event = ""
     speed = 12.0
@@ -126,9 +127,14 @@ class OptimizersLab(NetworkLab[Settings, Race]):
         """The centers of the surface's cells: a row across, and a row up."""
         return self._reach * np.outer(_OVERHANG, (2 * np.arange(_CELLS) + 1) / _CELLS - 1)
 
+    @property
+    def _rows_drawn(self) -> int:
+        """Each output adds to the cost of every cell."""
+        return min(_MOST_ROWS, 2 * _MOST_ROWS // self.model.network.sizes[-1])
+
     @cached_property
     def _heights(self) -> Floats:
-        rows = slice(None, None, -(-len(self.learner.x) // _MOST_ROWS))
+        rows = slice(None, None, -(-len(self.learner.x) // self._rows_drawn))
         return self.learner.surface(self._grid[0], self._grid[1], rows)
 
     @cached_property
@@ -199,7 +205,8 @@ class OptimizersLab(NetworkLab[Settings, Race]):
             "output": ("first weight into the output", "second weight"),
             "unit": ("a unit's first weight", "its bias"),
         }[self.settings.plane if self.settings.hidden or self.settings.plane == "output" else "unit"]
-        sampled = f" The surface is drawn from {_MOST_ROWS} points at most." * (len(self.learner.x) > _MOST_ROWS)
+        rows = self._rows_drawn
+        sampled = f" The surface is drawn from {rows} points at most." * (len(self.learner.x) > rows)
         return Panel(
             "surface", "", Axis(names[0], -reach, reach), Axis(names[1], -reach, reach), marks,
             place="stage", width=1.7, equal=True, drag="start",
