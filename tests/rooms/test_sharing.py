@@ -104,6 +104,21 @@ def test_guests_slow_evenly_and_the_presenter_last(monkeypatch):
     assert [guest.had for guest in guests] == pytest.approx([8 / 50] * 50, rel=0.15)
 
 
+async def test_in_a_crowd_a_sandbox_moves_its_stage_and_is_exact_when_paused(running, monkeypatch):
+    monkeypatch.setattr("chalknet.rooms.room.Room.crowd", 60)
+    async with running(visitors="labs") as (address, _):
+        page, pictures = await Presenter(address).enter("mlp", additional_headers=ELSEWHERE), []
+        fine = page.screen["runs"][0]["picture"]["panels"][0]["marks"][0]["values"].size
+        await page.do("play")
+        page.on_frame = lambda: pictures.append(page.screen["runs"][0]["picture"])
+        await page.until(lambda: len(pictures) >= 6)
+        fields = [picture["panels"][0]["marks"][0]["values"] for picture in pictures[:6]]
+        assert len({field.tobytes() for field in fields}) == 6
+        assert len({str(picture["card"]) for picture in pictures[:6]}) <= 2
+        await page.do("pause")
+        assert 4 * fields[0].size < fine == pictures[-1]["panels"][0]["marks"][0]["values"].size
+
+
 def test_a_guests_undo_is_held_to_its_memory(monkeypatch):
     monkeypatch.setattr(sandboxes, "MOST_GUEST_BYTES", 20_000)
     session = Session(find_lab("perceptron").start())

@@ -19,8 +19,8 @@ HURRY_FRAME_SECONDS = 0.12
 CROWD = 8
 """With more guests than this at work, moving pictures come less often, and the guests' are coarser."""
 CROWDED_DETAIL = 0.4
-CROWDED_SCREEN_SECONDS = 0.5
-"""In a crowd, a guest's stage moves with every frame, and the rest of the screen this often."""
+FRAMES_A_CROWDED_SCREEN = 8
+"""In a crowd, a guest's stage moves with every frame, and the rest of the screen with one in this many."""
 GUEST_FRAME_SECONDS = (1 / 30, 1 / 12)
 """With no crowd, and with a large one."""
 
@@ -54,7 +54,8 @@ class Player:
         self.guest = guest
         self._stale = True
         self._next_frame = 0.0
-        self._whole: tuple[Screen, dict[str, float], float] | None = None
+        self._whole: tuple[Screen, dict[str, float]] | None = None
+        self._crowded_frames = 0
 
     def refresh(self) -> None:
         """Draw as soon as someone can look, or when a short jump has landed."""
@@ -112,15 +113,18 @@ class Player:
         if transport.hurrying or (transport.playing and transport.speed is None):
             # Learning keeps at least two thirds of the time.
             seconds = max(seconds, FLAT_OUT_FRAME_SECONDS, 3 * (perf_counter() - began))
-        self._next_frame = began + seconds
+        # Time spent waiting for a turn in a crowd is not added to the time between frames.
+        late = min(began - self._next_frame, seconds / 2) if coarse else 0.0
+        self._next_frame = began + seconds - late
 
     def _crowded_screen(self, now: float) -> Screen:
         session, run = self.session, self.session.run
-        if self._whole is None or now > self._whole[2] or len(session.runs) > 1 or session.ghost:
+        self._crowded_frames = (self._crowded_frames + 1) % FRAMES_A_CROWDED_SCREEN
+        if self._whole is None or not self._crowded_frames or len(session.runs) > 1 or session.ghost:
             screen = draw_session(session, CROWDED_DETAIL)
-            self._whole = screen, run.metrics(exact=False), now + CROWDED_SCREEN_SECONDS
+            self._whole = screen, run.metrics(exact=False)
             return screen
-        screen, metrics, _ = self._whole
+        screen, metrics = self._whole
         phase = session.transport.phase(now) if run.lab.animated else 1.0
         stage = run.lab.draw_stage(View(run.step, metrics, run.curve, session.window, phase, CROWDED_DETAIL))
         (shown,) = screen.runs
