@@ -22,7 +22,11 @@ class Scaling:
 
     def to_learner(self, values: ArrayLike) -> Floats:
         array = np.asarray(values, dtype=np.float64)
-        return (array - self.center) / self.size if self.active else array
+        if not self.active:
+            return array
+        shifted = array - self.center
+        shifted /= self.size
+        return shifted
 
     def to_user(self, values: ArrayLike) -> Floats:
         array = np.asarray(values, dtype=np.float64)

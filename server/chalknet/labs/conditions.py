@@ -16,7 +16,8 @@ def shown_when(inherited: type[Params], when: Mapping[str, tuple[Any, ...]]) -> 
         for name in inherited.model_fields:
             declared = settings.model_fields[name] = copy.copy(settings.model_fields[name])
             extra: Any = declared.json_schema_extra
-            declared.json_schema_extra = {**extra, "when": {**when, **extra.get("when", {})}}
+            conditions: Any = {**when, **extra.get("when", {})}
+            declared.json_schema_extra = {**extra, "when": conditions}
         return settings
 
     return decorate

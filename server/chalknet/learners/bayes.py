@@ -181,7 +181,8 @@ class Bayes(Learner[BayesParams, BayesState]):
         Both come from the triangular factor of the targets' covariance, σw² HHᵀ + σ²I.
         """
         h = self.functions(self.x[:points])
-        factor = np.linalg.qr(np.vstack([self.params.prior * h.T, self.noise * np.eye(len(h))]), mode="r").T
+        stacked = np.vstack([self.params.prior * h.T, self.noise * np.eye(len(h))])
+        factor = np.transpose(np.linalg.qr(stacked, mode="r"))
         np.fill_diagonal(factor, np.copysign(np.maximum(np.abs(factor.diagonal()), self.noise), factor.diagonal()))
         misses = scipy.linalg.solve_triangular(factor / factor.diagonal(), self.d[:points], lower=True)
         return misses, np.abs(factor.diagonal())

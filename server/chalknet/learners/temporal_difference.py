@@ -85,7 +85,7 @@ class AgentState(State):
 
 
 @kernel
-def _choose(ratings: Floats, row: int, bits: int, exploration: float) -> int:
+def _choose(ratings: Floats, row: int, bits: np.int64, exploration: float) -> int:
     """The best-rated move, with ties broken at random; or by chance any move. Uses 26 random bits."""
     if (bits & 0xFFFF) < exploration * 0x10000:
         return (bits >> 16) & 3
