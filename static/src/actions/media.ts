@@ -16,7 +16,10 @@ export async function playSound(handle: string, key = 0) {
     URL.revokeObjectURL(playing.src);
   }
   playing = new Audio(URL.createObjectURL(wave));
-  await playing.play().catch(() => tell("The browser did not play that sound.", true));
+  await playing.play().catch((error: DOMException) => {
+    // Starting the next sound aborts this one, which is no fault.
+    if (error.name !== "AbortError") throw new Error("The browser did not play that sound.");
+  });
 }
 
 async function decoded<T>(file: Blob, kind: string, decode: () => Promise<T>): Promise<T> {
@@ -61,7 +64,7 @@ export async function sendImage(handle: string, file: Blob, name: string) {
 /** Returns the function that stops the recording. It also stops by itself at the limit. */
 export async function record(done: (sound: Blob) => void): Promise<() => void> {
   if (!navigator.mediaDevices)
-    throw new Error("Browsers allow a microphone only on localhost or https. Open a file instead.");
+    throw new Error("Browsers allow a microphone only on localhost or https. Choose a file instead.");
   const stream = await navigator.mediaDevices.getUserMedia({ audio: true }).catch(() => {
     throw new Error("There is no microphone, or the browser was not allowed to use it.");
   });

@@ -2,12 +2,14 @@
 
 import asyncio
 import io
+import uuid
 import wave
 from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 
+from chalknet.data.dataset import Dataset
 from chalknet.data.media import LONGEST_SIDE, MOST_SECONDS, SAMPLE_RATE, Media
 from chalknet.engine.session import Session
 from chalknet.engine.timeline import Timeline
@@ -25,7 +27,7 @@ async def sound(handle: str, room: OwnRoom, key: Annotated[int, Query(ge=0, lt=2
     file = io.BytesIO()
     with wave.open(file, "wb") as writer:
         writer.setparams((1, 2, rate, 0, "NONE", ""))
-        writer.writeframes((samples * (26_000 / (np.abs(samples).max(initial=0) or 1))).astype(np.int16).tobytes())
+        writer.writeframes((samples / (np.abs(samples).max(initial=0) or 1) * 26_000).astype(np.int16).tobytes())
     return Response(file.getvalue(), media_type="audio/wav")
 
 
@@ -49,10 +51,16 @@ async def receive(
     clipped = np.clip(values, 0 if columns else -1, 1).astype(np.float64)
     media = Media(clipped.reshape(-1, columns) if columns else clipped, name)
     branch = await room.read(lambda session: session.run.branch())
-    data = await asyncio.to_thread(lambda: Timeline(branch).lab.receive(handle, media))
+    changes = await asyncio.to_thread(lambda: Timeline(branch).lab.receive(handle, media))
 
     def use(session: Session) -> None:
-        if type(session.lab) is branch.lab_type:
-            session.use_data(data)
+        if type(session.lab) is not branch.lab_type:
+            raise InputError("The lab was changed before that arrived.")
+        gesture = uuid.uuid4().hex
+        for change in changes:
+            if isinstance(change, Dataset):
+                session.use_data(change, gesture)
+            else:
+                session.apply(change, gesture)
 
     await room.change(use)
