@@ -29,7 +29,7 @@ from chalknet.arrays import Floats
 from chalknet.learners.contrast import Criterion, moments
 from chalknet.learners.learner import Learner, State
 from chalknet.learners.params import Params, number, option
-from chalknet.learners.spectrum import Spectrum, blocks_about, facing
+from chalknet.learners.spectrum import Spectrum, blocks_about, facing, unit_rows
 
 GRADIENT = {"method": ("gradient",)}
 STABLE_STEP = 2.0
@@ -157,6 +157,15 @@ class ICA(Learner[ICAParams, ICAState]):
     def unmixing(self) -> Floats:
         """y = unmixing (x − mean). Before whitening, it only brings the first features to a handy size."""
         return self.state.rotation @ self.whitening if self.state.turns >= 0 else self.unwhitened
+
+    def part_way(self, share: float) -> Floats:
+        """The unmixing matrix part of the way through the last step."""
+        state = self.state
+        if share >= 1 or state.turns < 0:
+            return self.unmixing
+        if state.turns == 0:
+            return (1 - share) * self.unwhitened + share * self.unmixing
+        return unit_rows((1 - share) * state.before + share * state.rotation) @ self.whitening
 
     @cached_property
     def unwhitened(self) -> Floats:

@@ -206,7 +206,7 @@ class ICALab(Lab[Settings, ICA]):
         learner = self.learner
         if learner.needs():
             return Picture([self.stage.panel(self.stage.points())], Card(self.status.message, [WHITEN]))
-        unmixing = self._part_way(view.phase)
+        unmixing = learner.part_way(eased(view.phase))
         panels = [self.stage.panel([*self._points, *self._axes], title="Mixtures x")]
         if learner.sources > 1:
             panels[0].marks = [*panels[0].marks, *self._found(unmixing)]
@@ -219,16 +219,6 @@ class ICALab(Lab[Settings, ICA]):
             panels.append(outputs.signals("heard", "What the sensors hear", "x", x, ["class1"]))
             panels.append(outputs.signals("parted", "What comes out", "y", x @ unmixing.T, roles))
         return Picture(panels, self._card(), self._readouts(view))
-
-    def _part_way(self, phase: float) -> Floats:
-        """The unmixing matrix part of the way through the last step."""
-        learner, state = self.learner, self.learner.state
-        if phase >= 1 or state.turns < 0:
-            return learner.unmixing
-        share = eased(phase)
-        if state.turns == 0:
-            return (1 - share) * learner.unwhitened + share * learner.unmixing
-        return unit_rows((1 - share) * state.before + share * state.rotation) @ learner.whitening
 
     @cached_property
     def _points(self) -> list[AnyMark]:
@@ -272,7 +262,7 @@ class ICALab(Lab[Settings, ICA]):
         learner, criterion = self.learner, self.settings.criterion
         white = learner.state.turns >= 0
         place: Place = "side" if self.settings.show_signals else "below"
-        now = self._part_way(view.phase if learner.state.turns else 1)
+        now = learner.part_way(eased(view.phase) if learner.state.turns else 1)
         if learner.sources > 2:
             pair = (now if white else learner.state.rotation @ learner.whitening)[:2]
             curve = outputs.contrast_by_angle(self._centered[:1_500] @ pair.T, criterion)
