@@ -92,7 +92,7 @@ def test_a_step_follows_the_rule(network, recipe):
     learner.advance(7)
     state = learner.state
     gradient = learner.network.gradient(state.before, state.shown[None], np.array([state.label]))
-    rate = {"1989": 0.001 / (0.03 + state.curvatures), "plain": 0.006, "best": 0.005}[recipe]
+    rate = {"1989": 0.0004 / (0.03 + state.curvatures), "plain": 0.006, "best": 0.005}[recipe]
     assert np.abs(state.weights - state.before).max() > 1e-4
     np.testing.assert_allclose(state.weights, state.before - rate * gradient, atol=1e-7)
 
@@ -125,7 +125,7 @@ def test_a_huge_step_diverges_on_finite_weights():
     learner = reader(step_size=1)
     learner.advance(5_000)
     assert learner.status.kind == "diverged"
-    assert "0.001" in learner.status.message
+    assert "0.0004" in learner.status.message
     assert np.isfinite(learner.outputs(X)).all()
 
 

@@ -54,7 +54,7 @@ class Recipe:
 
 # Chosen on the last quarter of the USPS training digits, held out.
 RECIPES = {
-    "1989": Recipe(23, 0.001, damping=0.03),
+    "1989": Recipe(23, 0.0004, damping=0.03),
     "plain": Recipe(23, 0.006),
     "best": Recipe(250, 0.005, entropy=True, fabricate="warped", anneals=True, decay=1e-4),
 }

@@ -229,11 +229,12 @@ def network_panel(
     title: str,
 ) -> Panel:  # fmt: skip
     signals = network.signals(w, image)
-    dense = isinstance(network, DenseNetwork)
     if isinstance(network, DenseNetwork):
         layers, headings = _dense_layer(network, w, focus)
+        note = "Point at a unit’s weights to enlarge them."
     else:
         layers, headings = _map_layers(network, w, signals, focus)
+        note = "Point at a map for a unit’s field, or at a kernel for a weight’s copies."
     count = len(signals[-1])
     pitch = (_RIGHT - _LEFT) / count
     hidden = Squares(_grid(_LEFT, 3.05, count, count, pitch), 0.85 * pitch, 1)
@@ -249,11 +250,6 @@ def network_panel(
         *_output_bars(outputs, label, network.entropy),
         Text([heading[:2] for heading in headings], [heading[2] for heading in headings], align="left", size=12),
     ]
-    note = (
-        "Point at a unit’s weights to enlarge them."
-        if dense
-        else "Point at a map for a unit’s field, or at a kernel for a weight’s copies."
-    )
     return Panel(
         "network", title, bare(0, _RIGHT), bare(0, 10), marks, place="stage", equal=True, height=1.1, note=note
     )

@@ -13,6 +13,7 @@ from chalknet.picture import (
     Lines,
     Panel,
     Points,
+    Role,
     Rule,
     Text,
     Tiles,
@@ -26,6 +27,7 @@ MISTAKE = "mistake"
 ACCEPTABLE = 0.01
 QUOTED_REJECTION = 0.12
 _COLUMNS, _ROWS = 4, 3
+_CURVE_ROLES: dict[str, Role] = {"train": "class1", "validation": "before", "test": "class0", "weights left": "update"}
 _DIGIT_TICKS = [(digit, str(digit)) for digit in range(10)]
 
 
@@ -119,10 +121,10 @@ def errors_panel(
 ) -> Panel:
     """`quoted` holds the published training and test errors. They are drawn only over the data that they are of."""
     marks: list[AnyMark] = [Rule("y", float(quoted[1]), role="theory", legend="quoted test")] if on_usps else []
-    for name, role in (("train", "class1"), ("validation", "before"), ("test", "class0")):
-        if len(curve := curves[name]):
+    for name, curve in curves.items():
+        if len(curve):
             xy = np.column_stack([curve[:, 0] / pass_steps, np.maximum(100 * curve[:, 1], 0.1)])
-            marks.append(Lines(xy, role=role, legend=name))  # type: ignore[arg-type]
+            marks.append(Lines(xy, role=_CURVE_ROLES[name], legend=name))
     up = Axis("error, %", 0.1, 100, log=True, ticks=[(0.1, "≤ 0.1"), (1, "1"), (10, "10"), (100, "100")])
     note = f"Quoted for USPS, 1989: “{quoted[0]}% train, {quoted[1]}% test”."
     return Panel("curves", "Digits misread", Axis("passes", 0, passes), up, marks, note=note)

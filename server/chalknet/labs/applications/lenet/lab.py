@@ -1,5 +1,6 @@
 """LeNet reads digits: its kernels and maps, its mistakes, and a pad to try it on."""
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Literal
@@ -21,7 +22,7 @@ from chalknet.labs.view import View
 from chalknet.learners.lenet.networks import Images
 from chalknet.learners.lenet.reader import Reader, ReaderParams
 from chalknet.learners.params import number, option
-from chalknet.picture import Action, Card, Picture, Readout, percent, round_up, tex, tint
+from chalknet.picture import Action, Card, Picture, Readout, percent, tex, tint
 
 QUOTED = {"shared": ("0.14", "5.0"), "untied": ("0.14", "5.0"), "dense": ("1.6", "8.1")}
 """The training and test errors, in percent, that LeCun and others published for the USPS digits."""
@@ -43,7 +44,7 @@ class LenetSettings(ReaderParams):
     map: int = number(0, 0, 11, "Map", "The map that is pointed at.", effect="view", hidden=True)
     unit: int = number(27, 0, 63, "Unit", "The unit that is pointed at.", effect="view", hidden=True)
     weight: int = number(
-        112, 0, 255, "Weight", "Which of that unit's weights the card follows.", effect="view", hidden=True
+        137, 0, 255, "Weight", "Which of that unit's weights the card follows.", effect="view", hidden=True
     )
     on_weight: bool = option(
         False, "Copies", "Shows a weight's copies, not a unit's field.", effect="view", hidden=True
@@ -163,6 +164,8 @@ class LenetLab(Lab[LenetSettings, Reader]):
         reading, on_usps = int(outputs.argmax()), settings.dataset == "usps"
         focus = Focus(settings.layer, settings.map, settings.unit, settings.weight, settings.on_weight)
         curves = {name: view.curve(f"{name}_error") for name in ("train", "validation", "test")}
+        if learner.state.cut_at:
+            curves["weights left"] = view.curve("parameters") / [1, learner.network.count]
         passes = self.step / self.pass_steps
         panels = [
             network_panel(
@@ -172,7 +175,7 @@ class LenetLab(Lab[LenetSettings, Reader]):
             evidence.confusion_panel(verdicts),
             evidence.mistakes_panel(verdicts, self.digits.test_x, settings.mistake),
             evidence.errors_panel(
-                curves, self.pass_steps, learner.passes if passes <= learner.passes else round_up(passes),
+                curves, self.pass_steps, learner.passes if passes <= learner.passes else 10 * math.ceil(passes / 10),
                 QUOTED[settings.network], on_usps,
             ),
             evidence.rejection_panel(verdicts, on_usps),
@@ -185,26 +188,25 @@ class LenetLab(Lab[LenetSettings, Reader]):
     def _readouts(self, metrics: Mapping[str, float]) -> list[Readout]:
         readouts = [Readout("Parameters", f"{self.learner.state.kept.sum():,}")]
         if "test_error" in metrics:
-            readouts.append(Readout("Train error", percent(metrics["train_error"]), "class1"))
+            roughly = "≈ " if self.learner.state.outcome == "running" else ""
+            readouts.append(Readout("Train error", roughly + percent(metrics["train_error"]), "class1"))
             readouts.append(Readout("Test error", percent(self.verdicts.error), "class0"))
         return readouts
 
     def _card(self, focus: Focus) -> Card:
         learner, state, damping = self.learner, self.learner.state, self.learner.recipe.damping
         place, copies = focus.place(learner.network)
-        rate = r"\dfrac{\mu}{\lambda + h}" if damping else r"\mu"
-        blame = rf"\sum_{{{copies}\ \text{{copies}}}} y_i\,\delta_j" if copies > 1 else r"y_i\,\delta_j"
-        formulas = [tint("update", r"\Delta w") + rf" = {rate}\,{blame}"]
-        sentence = f"This weight learns from all {copies} of its copies." if copies > 1 else "This weight learns alone."
         if not state.kept[place]:
             return Card("This weight was cut, for its low saliency.", [r"\tfrac12 h w^2 \approx 0, \quad w = 0"])
+        sentence = f"This weight learns from all {copies} of its copies." if copies > 1 else "This weight learns alone."
+        rate, newton = r"\eta" if damping else r"\mu", r"\eta = \mu / (\lambda + h)"
+        blame = rf"\sum_{{{copies}\ \text{{copies}}}} y_i\,\delta_j" if copies > 1 else r"y_i\,\delta_j"
+        formulas = [tint("update", r"\Delta w") + rf" = {rate}\,{blame}"]
         if 0 < self.step <= learner.end:
             pull = -learner.network.gradient(state.before, state.shown[None], np.array([state.label]))[place]
-            size = tex(learner.step_size(self.step - 1), 4)
-            if damping:
-                size = rf"\dfrac{{{size}}}{{{damping:g} + {tex(state.curvatures[place], 3)}}}"
-            change = learner.rates(self.step - 1)[place] * pull
-            formulas.append(rf"= {size} \cdot {{{tex(pull, 3)}}} = {tint('update', tex(change, 4))}")
+            size = learner.rates(self.step - 1)[place]
+            formulas.append(rf"= {tex(size, 4)} \cdot {{{tex(pull, 4)}}} = {tint('update', tex(size * pull, 5))}")
+            newton += rf", \quad h = {tex(state.curvatures[place], 4)}"
         if damping:
-            sentence += " Its curvature h scales its step."
+            return Card(f"{sentence} Its curvature h scales its step.", [*formulas, newton])
         return Card(sentence, formulas)

@@ -70,7 +70,8 @@ def pad_panel(strokes: Strokes, reading: int) -> Panel:
     if strokes:
         lines = lines_of(strokes)
         marks.append(Lines(np.concatenate(lines), counts=[len(line) for line in lines], width=8))
-        marks.append(Points([line[0] for line in lines], shape="dot", size=3.5))
+        if dots := [line[0] for line in lines if len(line) == 1]:
+            marks.append(Points(dots, shape="dot", size=4))
     else:
         marks.append(Text([[0.5, 0.5]], ["Draw a digit here"], role="before"))
     title = f"Your digit reads as {reading}" if strokes else "Pad"
