@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from chalknet.data import downloads
 from chalknet.errors import InputError
 from chalknet.labs.edits import Message
-from chalknet.web.access import OwnRoom
+from chalknet.web.access import OwnRoom, TeacherRoom
 
 router = APIRouter(prefix="/api/downloads")
 
@@ -32,7 +32,7 @@ async def follow(name: str, room: OwnRoom) -> Download:
 
 
 @router.post("/{name}")
-async def begin(name: str, room: OwnRoom) -> Download:
+async def begin(name: str, room: TeacherRoom) -> Download:
     if (await follow(name, room)).stage in ("absent", "failed"):
         _attempts[name] = Download(stage="fetching")
         # A daemon, so that a slow download does not hold up the server's exit.

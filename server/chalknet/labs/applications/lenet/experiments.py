@@ -1,4 +1,4 @@
-"""What to try. Each runs on the bundled digits, where the 1989 recipe misreads 5 to 6% of the test set."""
+"""What to try. Each runs on the bundled digits, where the 1989 recipe misreads about 5% of the test set."""
 
 from typing import Any
 
@@ -14,35 +14,33 @@ def _ends_with(lab: Any, test_error: tuple[float, float], *, parameters: int, tr
 EXPERIMENTS = (
     Experiment(
         title="A dense net",
-        question="LeNet misreads 5 to 6% of the test digits. How will a dense net of about its size do?",
+        question="LeNet misreads about 5% of the test digits. How will a dense net of its size do?",
         choices=("Better on both sets", "Well in training, worse in test", "Badly on both sets"),
         correct=1,
-        answer="It learns 99% of its training digits, but misreads 7 to 8% of the test digits. "
+        answer="It learns 99% of its training digits, but misreads about 7% of the test digits. "
         "Nothing tells it that a stroke is the same stroke one pixel over.",
         settings={"network": "dense"},
-        seed=1,
         steps=92_000,
-        check=lambda lab: _ends_with(lab, (0.065, 0.09), parameters=10_690, train_error=0.015),
+        check=lambda lab: _ends_with(lab, (0.06, 0.085), parameters=10_690, train_error=0.015),
         fails=True,
     ),
     Experiment(
         title="Untied weights",
-        question="Every connection gets its own weight: 64,660 in place of 9,760. Does that beat 5 to 6% test error?",
-        choices=("Yes, by half", "No, it is no better", "The net cannot learn"),
+        question="Every connection gets its own weight: 64,660 in place of 9,760. Does that beat 5% test error?",
+        choices=("Yes, by far", "No, it is no better", "The net cannot learn"),
         correct=1,
         answer="It is no better, with almost seven times the parameters. Each unit must find its stroke alone, "
         "so the 64 kernels of a map all differ.",
-        settings={"network": "untied", "passes": 12},
-        steps=48_000,
-        speed=6_000,
-        check=lambda lab: _ends_with(lab, (0.048, 0.075), parameters=64_660),
+        settings={"network": "untied"},
+        steps=92_000,
+        check=lambda lab: _ends_with(lab, (0.045, 0.07), parameters=64_660),
     ),
     Experiment(
         title="Fabricated digits",
-        question="The best recipe bends every digit before showing it. What happens to the 5 to 6% test error?",
-        choices=("It rises: these are not real digits", "It stays", "It falls by about half"),
+        question="The best recipe bends every digit before showing it. What happens to the 5% test error?",
+        choices=("It rises: these are not real digits", "It stays", "It falls to about 3%"),
         correct=2,
-        answer="It falls by about half, with no new real digit and no new parameter. A bent 3 is still a 3, "
+        answer="It falls to about 3%, with no new real digit and no new parameter. A bent 3 is still a 3, "
         "which the data alone did not say. Switch fabrication off, and the gain is gone.",
         settings={"recipe": "best", "passes": 30},
         steps=120_000,
@@ -56,8 +54,7 @@ EXPERIMENTS = (
         answer="It hardly moves. The weights that go are those whose loss the curvature says will cost least, "
         "and retraining mends the rest.",
         settings={"damage": 0.5},
-        seed=1,
         steps=132_000,
-        check=lambda lab: _ends_with(lab, (0.04, 0.067), parameters=4_880),
+        check=lambda lab: _ends_with(lab, (0.04, 0.064), parameters=4_880),
     ),
 )
