@@ -39,6 +39,12 @@ def test_a_microphone_dragged_to_a_guest_hears_that_guest_and_ica_follows():
     assert played(session.lab, 15).measure()["separation"] > 20
 
 
+def test_hiss_spoils_huddled_microphones_far_more_than_spread_ones():
+    huddled = Cocktail.experiments[0].settings
+    near, far = (played(Cocktail.start(hiss=0.005, **places), 15).measure()["separation"] for places in (huddled, {}))
+    assert near + 5 < 20 < far - 5
+
+
 def test_microphones_in_one_spot_leave_nothing_to_separate():
     assert "Move the microphones" in Cocktail.start(spots=(3,) * 6).status.message
 

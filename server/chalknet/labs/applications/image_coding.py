@@ -226,7 +226,14 @@ class ImageCoding(Lab[Settings, PCA]):
     def draw(self, view: View) -> Picture:
         actions = [Action("picture", "Open a picture", kind="image")]
         if self.learner.needs():
-            empty = Panel("rebuilt", "Rebuilt from the masks", bare(), bare(), [], place="stage")
+            empty = Panel(
+                "rebuilt",
+                "Rebuilt from the masks",
+                bare(),
+                bare(),
+                [Text([[0.5, 0.5]], ["Nothing to code yet"])],
+                place="stage",
+            )
             return Picture([empty], Card(self.status.message, [RULE, REBUILD]), actions=actions)
         masks, settings, metrics = self.learner.components, self.settings, view.metrics
         coded = self._coded(masks)
@@ -250,7 +257,7 @@ class ImageCoding(Lab[Settings, PCA]):
     def _cost(self, rate: float) -> str:
         if not self.settings.quantum:
             return "Unrounded, each number takes 32 bits."
-        return f"{rate * self.pixels.size / 8:,.0f} bytes in an ideal code, masks not counted."
+        return f"{rate * self.pixels.size / 8:,.0f} bytes at best, plus the masks."
 
     def _photo(self, id: str, title: str, pixels: Floats, sample: int, view: View, note: str) -> Panel:
         rows, columns = pixels.shape

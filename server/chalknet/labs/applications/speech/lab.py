@@ -25,7 +25,7 @@ from chalknet.labs.view import View
 from chalknet.learners.learner import Status
 from chalknet.learners.params import Params, number, option
 from chalknet.learners.word_reader import ReaderParams, WordReader
-from chalknet.picture import Action, Card, Panel, Picture, Readout, Rule, bare, percent, tex, tint
+from chalknet.picture import Action, Card, Panel, Picture, Readout, Rule, Text, bare, percent, tex, tint
 
 SPOKEN_FRAMES = 24
 _WORDS_SEARCHED, _WORDS_SAMPLED = 40, 20
@@ -44,7 +44,13 @@ class _Source(Params):
 
 class Settings(ReaderParams, _Source):
     noise: float = number(0.0, 0, 2, "Test noise", "Hiss on the test words, as a share of their size.", slider=(0, 0.5))
-    stranger: bool = option(False, "Test on a stranger", "Keep one whole voice out of training.", effect="restart")
+    stranger: bool = option(
+        False,
+        "Test on a stranger",
+        "Keep one whole voice out of training.",
+        effect="restart",
+        when={"dataset": ("synthetic", "fsdd")},
+    )
     shown: int = number(-1, -1, 2**31, "Shown", "The utterance that is drawn.", hidden=True, effect="view")
     spoken: Annotated[
         tuple[Annotated[float, Field(ge=-1e3, le=1e3)], ...], Field(max_length=SPOKEN_FRAMES * FEATURES)
@@ -215,7 +221,9 @@ class Speech(Lab[Settings, WordReader]):
     def draw(self, view: View) -> Picture:
         learner, corpus, material = self.learner, self.corpus, self.material
         if not corpus.sounds:
-            empty = Panel("map", "The map of sounds", bare(), bare(), [], place="stage")
+            empty = Panel(
+                "map", "The map of sounds", bare(), bare(), [Text([[0.5, 0.5]], ["No words yet"])], place="stage"
+            )
             return Picture([empty], Card(self.status.message, [_WINNER, _PULL]), actions=self._actions())
         spoken, said = self.settings.spoken, None
         if len(spoken) >= FEATURES:

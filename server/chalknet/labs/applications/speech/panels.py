@@ -23,8 +23,8 @@ def _visited(som: Som, winners: Ints) -> tuple[Floats, Ints]:
 
 def word_map(som: Som, title: str, winners: Ints, others: Sequence[Ints], note: str) -> Panel:
     places = som.grid.places
-    colors = np.clip(0.8 + 0.75 * som.weights[:, :3] @ _TINTS, 0.45, 0.98)
-    marks: list[AnyMark] = [Cells(places, colors, palette="rgb", shape="hex", opacity=0.75)]
+    colors = np.clip(0.6 + 1.5 * som.weights[:, :3] @ _TINTS, 0.05, 0.98)
+    marks: list[AnyMark] = [Cells(places, colors, palette="rgb", shape="hex", opacity=0.4)]
     for index, other in enumerate(others):
         nudged = _visited(som, other)[0] + (0.12, -0.12)[index % 2]
         marks.append(Lines(nudged, role="ink", width=1.3, opacity=0.45, legend="" if index else "other takes"))
