@@ -88,7 +88,7 @@ class AgentState(State):
 def _choose(ratings: Floats, row: int, bits: np.int64, exploration: float) -> int:
     """The best-rated move, with ties broken at random; or by chance any move. Uses 26 random bits."""
     if (bits & 0xFFFF) < exploration * 0x10000:
-        return (bits >> 16) & 3
+        return int((bits >> 16) & 3)
     best, ties = worth(ratings, row, 0.0), 0
     for a in range(4):
         ties += ratings[row, a] == best
