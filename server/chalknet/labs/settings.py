@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
-from chalknet.data.dataset import MOST_FEATURES
+from chalknet.data.dataset import MOST_FEATURES, Task
 from chalknet.data.plane import PRINCIPAL
 from chalknet.learners.params import Effect, Params, number, option
 
@@ -45,6 +45,7 @@ class Control:
     rare: bool = False
     hidden: bool = False
     when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    task: Task | None = None
 
 
 @cache

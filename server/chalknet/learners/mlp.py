@@ -55,7 +55,7 @@ class MlpParams(Params):
     momentum: float = number(0.0, 0, 0.999, "Momentum", "β: the share of the last step that is repeated.", rare=True)
     loss: Loss = option(
         "entropy", "Class loss", "What classification minimizes. Regression always uses the squared error.",
-        names={"entropy": "cross-entropy"}, rare=True,
+        names={"entropy": "cross-entropy"}, task="classes", rare=True,
     )  # fmt: skip
     decay: float = number(
         0.0, 0, 1e3, "L2 decay", "λ₂: adds ½λ₂Σw² to the error, biases left out.",

@@ -3,7 +3,17 @@
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict, Unpack, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
+
+from chalknet.errors import SettingError
 
 Effect = Literal["live", "restart", "view"]
 
@@ -15,6 +25,8 @@ class Options(TypedDict, total=False):
     """Folded away until asked for."""
     when: Mapping[str, tuple[Any, ...]]
     """Shown only while each named parameter has one of the given values."""
+    task: Literal["classes", "values"]
+    """Shown only while the data's target is of this kind."""
     names: Mapping[str, str]
     """Labels for choices whose values would read badly."""
     zero: str
@@ -26,13 +38,17 @@ class Options(TypedDict, total=False):
 class Params(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
-    @field_validator("*", mode="before")
+    @field_validator("*", mode="wrap")
     @classmethod
-    def _split_lists(cls, value: Any, info: ValidationInfo) -> Any:
-        """Lets a command line write a list as `8,8`."""
-        if isinstance(value, str) and get_origin(cls.model_fields[str(info.field_name)].annotation) is tuple:
-            return tuple(part.strip() for part in value.split(",") if part.strip())
-        return value
+    def _read(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        """Lets a command line write a list as `8,8`, and refuses a bad value by saying what a good one is."""
+        name = str(info.field_name)
+        if isinstance(value, str) and get_origin(cls.model_fields[name].annotation) is tuple:
+            value = tuple(part.strip() for part in value.split(",") if part.strip())
+        try:
+            return validate(value)
+        except ValidationError as error:
+            raise SettingError(name, cls.model_json_schema()["properties"][name]) from error
 
 
 def number(

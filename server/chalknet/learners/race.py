@@ -49,7 +49,7 @@ class RaceParams(Params):
     momentum: float = number(0.8, 0, 0.99, "Momentum", "β: the share of the last step repeated.", effect="restart")
     loss: Loss = option(
         "entropy", "Class loss", "What classification minimizes. Regression always uses the squared error.",
-        names={"entropy": "cross-entropy"}, effect="restart",
+        names={"entropy": "cross-entropy"}, task="classes", effect="restart",
     )  # fmt: skip
     hidden: tuple[Annotated[int, Field(ge=1, le=8)], ...] = layer_sizes(
         (5,), 2, 8, "Hidden layers", "The tanh units in each hidden layer."

@@ -82,6 +82,8 @@ class Action:
     """A key that sends the handle too, such as ArrowLeft."""
     prompt: str = ""
     """Asks for a word to name the recording or file by."""
+    pressed: bool | None = None
+    """For one of several tools, whether it is the chosen one."""
 
 
 @dataclass

@@ -14,12 +14,18 @@ export const actions = computed(() => JSON.parse(actionsText.value) as Action[])
 
 export function Actions() {
   return actions.value.map((action) => {
-    const { handle, label, kind } = action;
+    const { handle, label, kind, pressed } = action;
     if (kind === "download") return <DownloadButton key={handle} action={action} />;
     if (kind !== "handle" && kind !== "play") return <MediaButton key={`${kind} ${handle}`} action={action} />;
     const press = () => (kind === "play" ? attempt(() => playSound(handle)) : send({ type: "handle", name: handle }));
     return (
-      <button key={handle} type="button" aria-label={kind === "play" ? `Listen: ${label}` : undefined} onClick={press}>
+      <button
+        key={handle}
+        type="button"
+        aria-label={kind === "play" ? `Listen: ${label}` : undefined}
+        aria-pressed={pressed ?? undefined}
+        onClick={press}
+      >
         {kind === "play" && <Icon name="sound" />}
         {label}
       </button>

@@ -1,10 +1,11 @@
 import { hidden } from "../options";
 import type { Control } from "../protocol";
-import { lab, values } from "../store";
+import { lab, setup, values } from "../store";
 import { DataControls } from "./DataControls";
 import { Setting } from "./Setting";
 
-export const applies = ({ when }: Control) =>
+export const applies = ({ when, task }: Control) =>
+  (!task || task === setup.value.data.task) &&
   Object.entries(when).every(([name, allowed]) => allowed.includes(values.value[name]));
 
 export function Controls() {

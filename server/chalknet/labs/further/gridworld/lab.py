@@ -228,5 +228,5 @@ class GridworldLab(Lab[Settings, Agent | Balancer]):
     def draw(self, view: View) -> Picture:
         if isinstance(self.learner, Balancer):
             return pole_picture(self.learner)
-        brushes = [Action(name, f"▸ Draw {name}" if name == self.settings.brush else name.title()) for name in BRUSHES]
+        brushes = [Action(name, name.title(), pressed=name == self.settings.brush) for name in BRUSHES]
         return replace(grid_picture(self.learner, view, self.settings.show_numbers), actions=brushes)
