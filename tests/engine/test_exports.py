@@ -7,7 +7,7 @@ import pytest
 from chalknet import notebook
 from chalknet.data import bundled
 from chalknet.data.dataset import Dataset
-from chalknet.engine.commands import Reset
+from chalknet.engine.commands import Reset, TryExperiment
 from chalknet.engine.script import script_of
 from chalknet.engine.session import Session
 from chalknet.engine.tables_out import curves_csv, data_csv, weights_csv
@@ -83,3 +83,11 @@ def test_a_users_words_never_become_a_spreadsheet_formula():
         ["0.0", "'=1+1"],
         ["-1.5", "-1"],
     ]
+
+
+@pytest.mark.parametrize("lab_id", ["kmeans", "bases"])
+def test_a_script_starts_where_an_experiment_placed_the_weights(lab_id):
+    session = Session(notebook.start(lab_id))
+    session.apply(TryExperiment(index=0))
+    session.run.advance(3)
+    assert_reproduced(session)

@@ -97,3 +97,11 @@ def test_a_link_that_was_cut_short_says_so(length):
 def test_a_link_that_unpacks_without_end_is_refused():
     with pytest.raises(InputError, match="damaged"):
         read_link(urlsafe_b64encode(zlib.compress(bytes(50_000_000))))
+
+
+def test_a_bad_setting_in_a_past_edit_is_refused_on_opening_and_not_on_rewinding():
+    document = json.loads(TEXT)
+    values = next(edit["values"] for _, edit in document["runs"][0]["edits"] if edit["type"] == "set")
+    values["step_size"] = -1
+    with pytest.raises(InputError, match="damaged"):
+        open_scene(read_scene(json.dumps(document)))

@@ -9,7 +9,7 @@ from chalknet.engine.commands import Command
 from chalknet.engine.history import MOST_ROWS
 from chalknet.engine.screen import draw_session
 from chalknet.engine.session import Session
-from chalknet.errors import InputError
+from chalknet.errors import InputError, explain
 
 commands = TypeAdapter(Command)
 
@@ -195,3 +195,82 @@ def test_a_sweep_covers_the_parameter(session, parameter, count):
     do(session, "sweep", parameter=parameter, steps=20)
     tried = {getattr(trial.branch.now.settings, parameter) for trial in session.transport.sweep.trials}
     assert len(tried) == count == len(draw_session(session).sweep.panels[0].marks[1].xy)
+
+
+def points(session):
+    return {run.lab.data.x.tobytes() for run in session.runs}
+
+
+def test_a_setting_changed_in_the_past_leaves_compared_runs_on_the_same_points(session):
+    do(session, "compare", lab="perceptron")
+    do(session, "advance", steps=50)
+    do(session, "add", xy=[(1, 1)])
+    do(session, "seek", step=20)
+    do(session, "set", values={"step_size": 0.5})
+    do(session, "advance", steps=60)
+    assert len(points(session)) == 1
+
+
+def test_a_point_added_in_the_past_of_a_run_that_stopped_early_reaches_every_run():
+    session = Session(notebook.start("perceptron", "wide"))
+    do(session, "compare", lab="mlp")
+    do(session, "advance", steps=500)
+    assert session.runs[0].step < 400
+    do(session, "add", xy=[(1, 1)])
+    do(session, "seek", step=400)
+    do(session, "add", xy=[(0, 1)])
+    assert len(points(session)) == 1
+
+
+@pytest.mark.parametrize("network", ["mlp", "optimizers", "pruning"])
+def test_a_network_and_a_line_share_a_curve_and_a_stage_in_regression(network):
+    session = Session(notebook.start("lms"))
+    do(session, "compare", lab=network)
+    do(session, "advance", steps=20)
+    screen, lab = draw_session(session), session.lab
+    trained = ~lab.samples.held_out
+    misses = lab.predict(lab.data.x[trained]) - lab.data.d[trained]
+    assert screen.overlay.y.name == "mse"
+    assert screen.overlay.marks[1].xy[-1, 1] == pytest.approx((misses**2).mean(), rel=1e-5)
+    assert all(run.picture.panels[0].editable for run in screen.runs)
+
+
+def test_a_ghost_or_a_run_of_an_unrelated_lab_takes_no_curves_away(session):
+    do(session, "lab", lab="kmeans")
+    do(session, "pin")
+    do(session, "lab", lab="perceptron")
+    do(session, "compare", lab="perceptron")
+    do(session, "compare", lab="pca")
+    assert len(draw_session(session).overlay.marks) == 2
+
+
+def test_diverged_runs_do_not_push_the_others_off_a_sweeps_axes():
+    session = Session(notebook.start("wiener"))
+    do(session, "sweep", parameter="step_size", steps=300)
+    sweep = draw_session(session).sweep
+    sound = [trial.metrics["mse"] for trial in session.transport.sweep.trials if trial.status != "diverged"]
+    assert "diverged" in sweep.summary
+    assert all(panel.y.low <= min(sound) and max(sound) <= panel.y.high < 100 for panel in sweep.panels)
+
+
+def test_reset_returns_to_the_start_that_an_experiment_arranged():
+    session = Session(notebook.start("kmeans"))
+    do(session, "experiment", index=0)
+    start = state(session)
+    do(session, "advance", steps=3)
+    do(session, "reset")
+    assert state(session) == start
+
+
+@pytest.mark.parametrize(
+    ("lab", "values", "sentence"),
+    [
+        ("neuron", {"gain": -1}, "Gain B (gain) must be a number from 0.01 to 10,000."),
+        ("neuron", {"activation": "x"}, "Activation (activation) must be one of linear, sign, tanh, radial."),
+        ("equalizer", {"channel": [1, 3]}, "must be a list of up to 6 items, each a number from -2 to 2."),
+    ],
+)
+def test_a_bad_setting_is_told_what_it_may_be(lab, values, sentence):
+    with pytest.raises(ValidationError) as refusal:
+        do(Session(notebook.start(lab)), "set", values=values)
+    assert explain(refusal.value).endswith(sentence)

@@ -6,10 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from chalknet.engine.timeline import Timeline
 from chalknet.labs.lab import AnyLab
 from chalknet.labs.settings import controls_of
+from chalknet.learners.learner import StatusKind
 from chalknet.picture import (
     AnyMark,
     Arrows,
@@ -56,32 +58,44 @@ def written(value: Any) -> str:
 
 
 def shared_metrics(runs: Sequence[Timeline]) -> list[str]:
-    """Those that every run measures, the best for comparing first."""
-    names = [name for name in runs[0].history.names if all(name in run.history.names for run in runs)]
+    """Those that at least two runs measure, the best for comparing first."""
+    names = dict.fromkeys(name for run in runs for name in run.history.names)
+    counts = {name: sum(_own_name(run, name) in run.history.names for run in runs) for name in names}
     scores = [run.lab.score for run in runs]
-    return sorted(names, key=lambda name: (name not in scores, "error" not in name))
+    shared = [name for name in names if counts[name] > 1]
+    return sorted(shared, key=lambda name: (-counts[name], name not in scores, "error" not in name))
 
 
-def overlay(runs: Sequence[Timeline], ghost: Timeline | None, metric: str | None, *, timed: bool) -> Panel | None:
-    """Every run's curve of one metric, against steps or against the time spent stepping."""
-    everyone = [*runs, ghost] if ghost else list(runs)
-    names = shared_metrics(everyone)
-    if len(everyone) < 2 or not names:
-        return None
-    name = metric if metric in names else names[0]
-    looks = [*zip(run_labels([run.lab for run in runs]), RUN_ROLES, strict=False), ("pinned", "before")]
-    curves = [run.curve(name, timed=timed) * [1000 if timed else 1, 1] for run in everyone]
+def _own_name(run: Timeline, metric: str) -> str:
+    """In regression, a network's training error is what other labs call mse."""
+    renamed = metric == "mse" and run.lab.data.task == "values" and metric not in run.history.names
+    return "train_error" if renamed else metric
+
+
+def overlay(runs: Sequence[Timeline], ghost: Timeline | None, name: str, *, timed: bool) -> Panel:
+    """The curve of each run that measures `name`, against steps or against the time spent stepping."""
+    looks = dict(zip(runs, zip(run_labels([run.lab for run in runs]), RUN_ROLES, strict=False), strict=True))
+    if ghost:
+        looks[ghost] = ("pinned", "before")
+    curves = {
+        run: run.curve(_own_name(run, name), timed=timed) * [1000 if timed else 1, 1]
+        for run in looks
+        if _own_name(run, name) in run.history.names
+    }
     lines = [
-        Lines(curve, legend=label, role=role, dashed=run is ghost, width=2.5)
-        for run, curve, (label, role) in zip(everyone, curves, looks, strict=False)
+        Lines(curve, legend=looks[run][0], role=looks[run][1], dashed=run is ghost, width=2.5)
+        for run, curve in curves.items()
     ]
-    ends, values = np.vstack([*curves, [0, 0]]).T
-    x = Axis("milliseconds of stepping" if timed else "steps", 0, round_up(ends.max()), whole=not timed)
-    return Panel("overlay", "Side by side", x, metric_axis(name, values), lines, height=1.4)
+    end = max(curve[:, 0].max(initial=0) for curve in curves.values())
+    x = Axis("milliseconds of stepping" if timed else "steps", 0, round_up(end), whole=not timed)
+    y = metric_axis(name, [curve[:, 1] for curve in curves.values()], [run.lab.status.kind for run in curves])
+    return Panel("overlay", "Side by side", x, y, lines, height=1.4)
 
 
-def metric_axis(name: str, values: Any) -> Axis:
-    """Logarithmic where one run dwarfs the rest, as when it diverges."""
+def metric_axis(name: str, results: Sequence[ArrayLike], statuses: Sequence[StatusKind]) -> Axis:
+    """Fits the runs that did not diverge, if any; the others leave by the top. Logarithmic if some dwarf the rest."""
+    sound = [each for each, status in zip(results, statuses, strict=True) if status != "diverged"]
+    values = np.hstack([0.0, *(sound or results)])
     words, positive = name.replace("_", " "), values[values > 0]
     if len(positive) and values.min() >= 0 and positive.max() > 300 * np.median(positive):
         return decades(words, positive, most=12)
@@ -90,7 +104,8 @@ def metric_axis(name: str, values: Any) -> Axis:
 
 def ghost_marks(stage: Panel) -> list[AnyMark]:
     """What a run has learned, in outline: its boundaries, curves and lattice, but no data and no theory."""
-    look: dict[str, Any] = {"role": "before", "opacity": GHOST_OPACITY, "legend": "pinned", "drag": "", "tap": ""}
+    look: dict[str, Any] = {"role": "before", "opacity": GHOST_OPACITY, "legend": "pinned", "tips": ()}
+    look |= dict.fromkeys(("drag", "tap", "hover", "sound"), "")
     marks: list[AnyMark] = []
     for mark in stage.marks:
         if mark.role in ("theory", "before", "update", "faint", "alert", "paper") or mark.drag == "data":
@@ -103,9 +118,10 @@ def ghost_marks(stage: Panel) -> list[AnyMark]:
             outline.sides, outline.label = None, ""
         elif isinstance(outline, Lines):
             outline.fill, outline.label, outline.classes = 0.0, "", None
-        elif isinstance(outline, Points | Arrows):
+        elif isinstance(outline, Points):
+            outline.labels, outline.classes, outline.values, outline.colors = (), None, None, None
+        elif isinstance(outline, Arrows):
             outline.labels = ()
-            vars(outline).update({"classes": None} if isinstance(outline, Points) else {})
         elif not isinstance(outline, Lattice):
             continue
         marks.append(outline)
@@ -113,7 +129,7 @@ def ghost_marks(stage: Panel) -> list[AnyMark]:
 
 
 def with_ghost(stage: Panel, ghost: Panel) -> Panel:
-    """Over the shading and under everything else, if the two stages have the same axes."""
-    if (stage.x.name, stage.y.name, stage.z is None) != (ghost.x.name, ghost.y.name, ghost.z is None):
+    """Over the shading and under everything else, if the two panels show the same space."""
+    if len({(panel.id, panel.x.name, panel.y.name, panel.z is None) for panel in (stage, ghost)}) > 1:
         return stage
     return replace(stage, marks=[*stage.marks[:1], *ghost_marks(ghost), *stage.marks[1:]])

@@ -169,9 +169,11 @@ def _branch(scene: Scene, run: SavedRun, lab_type: type[AnyLab]) -> Branch:
     if start.position != (0, 0) or now.applied > len(steps) or times != sorted(times):
         raise InputError("Its edits are out of order.")
     controls = controls_of(lab_type.settings_model())
-    changed = {name for _, edit in run.edits if isinstance(edit, SetValues) for name in edit.values}
-    if any(name not in controls or controls[name].effect == "restart" for name in changed):
-        raise InputError("An edit changes a setting that cannot change during a run.")
+    settings = start.settings
+    for values in (edit.values for _, edit in run.edits if isinstance(edit, SetValues)):
+        settings = lab_type.validate({**dict(settings), **values})
+        if any(controls[name].effect == "restart" for name in values):
+            raise InputError("An edit changes a setting that cannot change during a run.")
     return Branch(lab_type, run.seed, now, (start, now), tuple(run.edits), run.horizon, _history(run))
 
 

@@ -65,14 +65,14 @@ def draw_session(session: Session, detail: float = 1.0) -> Screen:
     phase = transport.phase(perf_counter())
     pictures = [draw_run(run, session.window, phase, detail, exact=exact) for run in runs]
     if ghost:
-        pinned = _stage_of(_draw_ghost(ghost, session.window))
-        pictures = [_replace_stage(picture, with_ghost(_stage_of(picture), pinned)) for picture in pictures]
+        pictures = [_haunted(run, picture, ghost, session.window) for run, picture in zip(runs, pictures, strict=True)]
     labels = run_labels([run.lab for run in runs])
     views = [
         RunView(labels[index], RUN_ROLES[index], run.lab.status, _fitted(pictures[index], index, session))
         for index, run in enumerate(runs)
     ]
     metrics = shared_metrics([*runs, ghost] if ghost else runs)
+    plotted = next((name for name in (session.plot.metric, *metrics) if name in metrics), None)
     return Screen(
         describe_lab(type(session.lab)),
         describe_setup(session.lab, session.experiment),
@@ -80,7 +80,7 @@ def draw_session(session: Session, detail: float = 1.0) -> Screen:
         views,
         session.focus,
         session.window,
-        overlay(runs, ghost, session.plot.metric, timed=session.plot.timed),
+        overlay(runs, ghost, plotted, timed=session.plot.timed) if plotted else None,
         Comparing(ghost is not None, metrics, session.plot.metric, session.plot.timed),
         draw_sweep(transport.sweep, session.plot.metric) if transport.sweep else None,
     )
@@ -98,11 +98,17 @@ def _draw_ghost(ghost: Timeline, window: Window | None) -> Picture:
     return draw_run(ghost, window)
 
 
-def _stage_of(picture: Picture) -> Panel:
-    return next(panel for panel in picture.panels if panel.place == "stage")
+def _stage_of(picture: Picture, *, one_lab: bool) -> Panel:
+    """The lab's first large panel. Different labs have only the data in common, so then the one that holds it."""
+    large = [panel for panel in picture.panels if panel.place == "stage"]
+    return next((panel for panel in large if panel.editable and not one_lab), large[0])
 
 
-def _replace_stage(picture: Picture, stage: Panel) -> Picture:
+def _haunted(run: Timeline, picture: Picture, ghost: Timeline, window: Window | None) -> Picture:
+    one_lab = type(run.lab) is type(ghost.lab)
+    if not (one_lab or (run.lab.tasks and ghost.lab.tasks)):
+        return picture
+    stage = with_ghost(_stage_of(picture, one_lab=one_lab), _stage_of(_draw_ghost(ghost, window), one_lab=one_lab))
     return replace(picture, panels=[stage if panel.id == stage.id else panel for panel in picture.panels])
 
 
@@ -111,7 +117,8 @@ def _fitted(picture: Picture, index: int, session: Session) -> Picture:
     if len(session.runs) == 1:
         return picture
     side = [panel for panel in picture.panels if panel.place == "side" and index == session.focus]
-    return replace(picture, panels=[_stage_of(picture), *side])
+    one_lab = len({type(run.lab) for run in session.runs}) == 1
+    return replace(picture, panels=[_stage_of(picture, one_lab=one_lab), *side])
 
 
 def _transport(session: Session) -> TransportView:

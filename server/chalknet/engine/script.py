@@ -9,7 +9,7 @@ from chalknet.engine.links import pack
 from chalknet.engine.scene import save_scene
 from chalknet.engine.timeline import Branch
 from chalknet.engine.undo import Moment
-from chalknet.labs.lab import AnyLab
+from chalknet.labs.lab import NO_DATA, AnyLab
 from chalknet.labs.settings import controls_of
 
 _MOST_EDITS_WRITTEN_OUT = 60
@@ -21,6 +21,7 @@ def script_of(branch: Branch) -> str:
     """Written out in full where that stays readable. Otherwise the scene is packed into it, and replayed."""
     origin = branch.checkpoints[0]
     lab = branch.lab_type(origin.settings, origin.data, branch.seed)
+    lab.learner.state = origin.state
     edits = branch.edits[: branch.now.applied]
     source = _source(lab, edited=bool(edits)) if len(edits) <= _MOST_EDITS_WRITTEN_OUT else None
     heading = f'"""Reproduces a run of chalknet\'s {lab.id} lab to step {branch.now.state.step}."""'
@@ -54,7 +55,7 @@ def _source(lab: AnyLab, *, edited: bool) -> tuple[list[str], list[str], dict[st
     """Lines that make the data, the arguments that pass it, and the settings that come with it."""
     data, recipe = lab.data, lab.data.recipe
     if not lab.tasks:
-        return [], [], {}
+        return ([], [], {}) if _learns_alike(lab, NO_DATA, edited) else None
     preset = next((preset for preset in lab.presets if recipe and preset.id == recipe.preset), None)
     if preset and _learns_alike(lab, preset.data(), edited):
         return [], [repr(preset.id)], dict(preset.settings)

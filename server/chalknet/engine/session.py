@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, assert_never
 
+import numpy as np
+
 from chalknet.data.dataset import Dataset
 from chalknet.engine import setups
 from chalknet.engine.commands import (
@@ -93,8 +95,7 @@ class Session:
                 revise = self.undos.undo if command.type == "undo" else self.undos.redo
                 self._return_to(revise(self.moment()))
             case Reset():
-                self._restart([setups.restarted(run.lab, seed=command.seed) for run in self.runs])
-                self.transport.pause()
+                self._reset(command.seed)
             case UsePreset():
                 self.use_data(self.lab.preset(command.recipe.preset).data(command.recipe), gesture)
             case OpenLab():
@@ -144,9 +145,17 @@ class Session:
 
     def _edit(self, runs: Sequence[Timeline], edit: Edit, gesture: str | None) -> None:
         edited = [run.lab.after(edit) for run in runs]
+        if len(runs) > 1 and not all(_same_points(run.lab.data, self.lab.data) for run in runs):
+            # A run that stopped early meets later edits sooner, so in the past the runs' points may differ.
+            data = edited[self.focus].data
+            self._restart([type(lab)(lab.settings, data, lab.seed) for lab in edited], gesture)
+            return
         self._remember(gesture)
         settled = [run.lab.status.kind == "converged" or self.transport.settling(run) for run in runs]
         self.transport.halt()
+        for run in self.runs:
+            # Otherwise the others would go on to meet points that the edited run never will.
+            run.drop_future()
         for run, lab, was_settled in zip(runs, edited, settled, strict=True):
             run.edit(edit, lab)
             if lab.settles and was_settled:
@@ -186,6 +195,13 @@ class Session:
             return
         self._start_alone(setups.moved_to(self.lab, lab_type), lab_type.speed)
         self.window = None
+
+    def _reset(self, seed: int | None) -> None:
+        labs = [setups.restarted(run.lab, seed=seed) for run in self.runs]
+        if self.experiment is not None and seed is None:
+            labs = [setups.as_arranged(lab, lab.experiments[self.experiment]) for lab in labs]
+        self._restart(labs)
+        self.transport.pause()
 
     def _try(self, index: int) -> None:
         if index >= len(self.lab.experiments):
@@ -245,3 +261,9 @@ class Session:
         self.transport.stop_at = None if self.experiment is None else self.lab.experiments[self.experiment].steps
         if type(self.lab) is not earlier:
             self.transport.speed, self.window = self.lab.speed, None
+
+
+def _same_points(ours: Dataset, theirs: Dataset) -> bool:
+    return ours is theirs or all(
+        np.array_equal(getattr(ours, part), getattr(theirs, part)) for part in ("ids", "x", "d")
+    )

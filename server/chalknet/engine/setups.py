@@ -1,10 +1,12 @@
 """The lab that results when data, lab or experiment is swapped, with the right settings carried over."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from chalknet.data.dataset import Dataset
 from chalknet.errors import InputError
+from chalknet.labs.edits import Handle
 from chalknet.labs.lab import AnyLab
 from chalknet.labs.presets import Experiment
 
@@ -54,6 +56,14 @@ def for_experiment(lab_type: type[AnyLab], experiment: Experiment) -> AnyLab:
     lab = lab_type.start(experiment.preset, seed=experiment.seed, **experiment.settings)
     for edit in experiment.edits:
         lab = lab.after(edit)
+    return lab
+
+
+def as_arranged(lab: AnyLab, experiment: Experiment) -> AnyLab:
+    """With the weights or centers put back where the experiment placed them, as far as they still exist."""
+    with suppress(InputError):
+        for edit in experiment.edits:
+            lab = lab.after(edit) if isinstance(edit, Handle) else lab
     return lab
 
 

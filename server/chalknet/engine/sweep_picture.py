@@ -61,7 +61,7 @@ def _results(sweep: Sweep, trials: dict[int, Trial], name: str) -> Panel:
         ticks = [(float(place), written(value)) for place, value in enumerate(sweep.values)]
         x = Axis(label, -0.5, len(ticks) - 0.5, ticks=ticks)
     results = np.array([trial.metrics[name] for trial in trials.values()])
-    y = metric_axis(name, results)
+    y = metric_axis(name, list(results), [trial.status for trial in trials.values()])
     xy = np.column_stack([places, np.clip(results, y.low, y.high)])
     marks: list[AnyMark] = [
         Lines(xy, role="before") if control else Rule("y", float(np.median(results)), role="theory", legend="median")
@@ -84,12 +84,23 @@ def _curves(sweep: Sweep, trials: list[Trial], name: str) -> Panel:
     curves = [
         np.vstack([trial.branch.history.curve(name), [trial.branch.horizon, trial.metrics[name]]]) for trial in trials
     ]
-    joined = np.vstack(curves)
-    steps = np.unique(np.linspace(0, joined[:, 0].max(), 120).round())
+    ends = [max(trial.branch.horizon, 1) for trial in trials]
+    # One slow run would squeeze the quick ones against a linear axis.
+    log = max(ends) > 30 * min(ends)
+    x = Axis("steps", int(log), max(ends), log=log, whole=True)
+    steps = np.unique((np.geomspace if log else np.linspace)(x.low, x.high, 120).round())
     median = np.median([np.interp(steps, *curve.T) for curve in curves], axis=0)
+    shown = [curve[curve[:, 0] >= x.low] for curve in curves]
     marks: list[AnyMark] = [
-        Lines(joined, counts=[len(curve) for curve in curves], role="class1", width=1.2, opacity=0.45, legend="a run"),
+        Lines(
+            np.vstack(shown),
+            counts=[len(curve) for curve in shown],
+            role="class1",
+            width=1.2,
+            opacity=0.45,
+            legend="a run",
+        ),
         graph(steps, median, role="theory", width=3, legend="median"),
     ]
-    x = Axis("steps", 0, max(float(steps[-1]), 1), whole=True)
-    return Panel("paths", "On the way", x, metric_axis(name, joined[:, 1]), marks)
+    y = metric_axis(name, [curve[:, 1] for curve in curves], [trial.status for trial in trials])
+    return Panel("paths", "On the way", x, y, marks)

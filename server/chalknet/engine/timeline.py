@@ -96,16 +96,20 @@ class Timeline:
             raise InputError(f"This run has reached {MOST_EDITS:,} edits. Reset keeps the points and starts afresh.")
         began = perf_counter()
         self.lab = edited or self.lab.after(edit)
-        position = (self.step, self.applied)
-        self.checkpoints = tuple(checkpoint for checkpoint in self.checkpoints if checkpoint.position <= position)
-        self.edits = (*self.edits[: self.applied], (self.step, edit))
+        self.drop_future()
+        self.edits = (*self.edits, (self.step, edit))
         self.applied += 1
-        self.horizon = self.step
-        self.history = self.history.before(self.step)
         self._chunk = 1
         # A replay pays for the edit too, even if it was worked out beforehand.
         self.seconds += max(perf_counter() - began, 0.001 + self.lab.data.x.size * 4e-9)
         self._keep_checkpoint()
+
+    def drop_future(self) -> None:
+        position = (self.step, self.applied)
+        self.checkpoints = tuple(checkpoint for checkpoint in self.checkpoints if checkpoint.position <= position)
+        self.edits = self.edits[: self.applied]
+        self.horizon = self.step
+        self.history = self.history.before(self.step)
 
     def advance(self, count: int, deadline: float = float("inf")) -> int:
         """Takes up to `count` steps, replaying any edits on the way, and stops soon after `deadline`."""
