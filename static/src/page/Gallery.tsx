@@ -9,7 +9,7 @@ const lessonAddress = (chapter: string) =>
   `labs/${catalog.value.find((lab) => lab.chapter === chapter)?.id}?${new URLSearchParams({ lesson: chapter })}`;
 
 export function Gallery() {
-  const query = useSignal("");
+  const query = useSignal(new URLSearchParams(location.search).get("search") ?? "");
   const words = query.value.toLowerCase().split(/\s+/);
   const found = catalog.value.filter(({ id, title, chapter, summary }) =>
     words.every((word) => `${id} ${title} ${chapter} ${summary}`.toLowerCase().includes(word)),
@@ -63,7 +63,11 @@ export function Gallery() {
             </section>
           ))}
         </div>
-        {query.value && !found.length && <p role="status">No lab matches “{query}”.</p>}
+        {catalog.value.length > 0 && !found.length && (
+          <p role="status">
+            No lab matches “{query}”. <a href="./">Show all the labs</a>
+          </p>
+        )}
       </main>
       <Notice />
     </div>

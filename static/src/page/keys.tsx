@@ -40,7 +40,9 @@ export function onKey(event: KeyboardEvent) {
   // A control that was reached by Tab keeps Space. One that was merely clicked gives it up.
   const ownsSpace = event.key === " " && target.matches("button, summary, input") && target !== clicked;
   if (event.defaultPrevented || event.altKey || typing || ownsArrows || ownsSpace || target.closest("dialog")) return;
-  const key = (event.ctrlKey || event.metaKey ? "Control " : "") + event.key;
+  // With Command held, a Mac reports a small letter whether or not Shift is down.
+  const letter = event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();
+  const key = event.ctrlKey || event.metaKey ? `Control ${letter}` : event.key;
   const own = actions.value.find((each) => each.key === key);
   const action = own
     ? () => send({ type: "handle", name: own.handle }, "keys")
@@ -54,7 +56,11 @@ export function onKey(event: KeyboardEvent) {
 let clicked: Element | null = null;
 document.addEventListener("pointerdown", ({ target }) => {
   const element = target as Element;
-  clicked = element.closest("button, summary, input") ?? element.closest("label")?.querySelector("input") ?? null;
+  clicked = element.closest("button, summary, input, select") ?? element.closest("label")?.control ?? null;
+});
+// A menu that was used with the pointer gives the keys back, so that Space plays.
+document.addEventListener("change", ({ target }) => {
+  if (target === clicked && target instanceof HTMLSelectElement && !target.closest("dialog")) target.blur();
 });
 
 export function Help() {

@@ -10,6 +10,7 @@ type Tick = [number, string];
 
 const TICK_SIZE = 11.5;
 const NAME_SIZE = 12.5;
+const SMALLEST_NAME = 0.75;
 
 const hasTicks = (axis: Axis) => axis.ticks?.length !== 0;
 
@@ -69,18 +70,20 @@ export function paintAxes(plot: Plot) {
     const size = lettering.size * Math.min(1, Math.max(0.72, room / textWidth(words, lettering.size)));
     surface.text(words, area.x - 5 * magnify, y.at(value), { ...lettering, size, align: "right" });
   }
-  const named = (name: string, length: number) => ({
-    size: NAME_SIZE * magnify * Math.min(1, (length + 30) / textWidth(name, NAME_SIZE * magnify)),
-    color: theme.muted,
-  });
-  const [xName, yName] = [panel.x.name, panel.y.name];
-  if (xName)
-    surface.text(xName, area.x + area.width / 2, bottom + margins.bottom - 7 * magnify, named(xName, area.width));
-  if (yName) {
-    const upright = yName.length > 2;
-    const left = area.x - margins.left + 6 * magnify;
-    surface.text(yName, left, area.y + area.height / 2, { ...named(yName, area.height), upright });
-  }
+  const name = ({ name }: Axis, length: number, [across, down]: Point, upright: boolean) => {
+    const [words, size] = fitted(name, length + 30, NAME_SIZE * magnify);
+    if (words) surface.text(words, across, down, { size, color: theme.muted, upright });
+  };
+  name(panel.x, area.width, [area.x + area.width / 2, bottom + margins.bottom - 7 * magnify], false);
+  name(panel.y, area.height, [area.x - margins.left + 6 * magnify, area.y + area.height / 2], panel.y.name.length > 2);
+}
+
+/** Words and a size that fit in `room`: a little smaller if that will do, and otherwise cut short. */
+function fitted(words: string, room: number, size: number): [string, number] {
+  const share = room / textWidth(words, size);
+  if (share >= SMALLEST_NAME) return [words, size * Math.min(1, share)];
+  const letters = [...words];
+  return [`${letters.slice(0, (letters.length * share) / SMALLEST_NAME - 2).join("")}…`, size * SMALLEST_NAME];
 }
 
 /** The floor and the far walls of a 3-D panel, with each axis's name and ends. */

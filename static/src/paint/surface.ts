@@ -38,7 +38,7 @@ export interface Surface {
   remembered(mark: object, signature: string, paint: (surface: Surface) => void): void;
 }
 
-export const FAMILY = '"Inter Variable", system-ui, sans-serif';
+const FAMILY = '"Inter Variable", system-ui, sans-serif';
 const fontOf = (size: number, bold = false) => `${bold ? 600 : 400} ${size.toFixed(1)}px ${FAMILY}`;
 
 export function blankCanvas(width: number, height: number) {

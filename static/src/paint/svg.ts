@@ -1,8 +1,10 @@
 import { pathRound } from "d3-path";
-import { blankCanvas, FAMILY, type Lettering, type Pen, type Rect, type Style, type Surface } from "./surface";
+import { blankCanvas, type Lettering, type Pen, type Rect, type Style, type Surface } from "./surface";
 
 type Attributes = Record<string, string | number | undefined | false>;
 
+/** The page's font does not travel with the file. These are no wider, so labels do not collide. */
+const FAMILY = "Inter, Helvetica, Arial, sans-serif";
 const ANCHORS = { left: "start", center: "middle", right: "end" };
 
 /** Builds elements, not markup, so that a user's words can only ever be text. */

@@ -8,7 +8,7 @@ import { paintGlyph } from "../paint/points";
 import { HOME } from "../paint/projection";
 import { classRole } from "../paint/theme";
 import type { AddPoints, Panel } from "../protocol";
-import { focus, outbox } from "../store";
+import { focus, outbox, screen } from "../store";
 import { grabbable, tappable } from "./gestures";
 import { DATA_HANDLE, describeAt } from "./hits";
 import { type Cursor, listen } from "./input";
@@ -54,7 +54,7 @@ export function PanelView({ panel, summary, run }: Props) {
 
   useLayoutEffect(() => {
     if (holdsData) camera.value = HOME;
-  }, [holdsData && [panel.x.name, panel.x.low, panel.x.high].join()]);
+  }, [holdsData && [panel.x.name, panel.y.name, panel.x.low, panel.x.high].join()]);
 
   const painted = useCallback(
     (fresh: Plot) => {
@@ -64,7 +64,9 @@ export function PanelView({ panel, summary, run }: Props) {
       // What lies under the cursor may have changed.
       cursor.value &&= { ...cursor.value };
       const window: [number, number, number, number] = [...fresh.projection.x.range, ...fresh.projection.y.range];
-      if (!holdsData || run || reported.current === window.join()) return;
+      // The server forgets the window when the lab changes, even if the new lab's is the same.
+      const known = screen.peek()?.window || outbox.peek().some(({ command }) => command.type === "look");
+      if (!holdsData || run || (known && reported.current === window.join())) return;
       reported.current = window.join();
       sendLatest({ type: "look", window });
     },

@@ -1,5 +1,5 @@
 /** A canvas that shows a panel, sharp at any size. */
-import { useSignal } from "@preact/signals";
+import { signal, useSignal } from "@preact/signals";
 import type { CanvasHTMLAttributes, RefObject } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { paintPanel } from "../paint/panel";
@@ -11,6 +11,13 @@ import type { Panel } from "../protocol";
 
 /** Marks are sized for this font size, and grow with the page's. */
 const DESK_FONT = 14;
+
+/** It changes with no change of size when the window moves to a projector. */
+const density = signal(devicePixelRatio);
+(function followDensity() {
+  density.value = devicePixelRatio;
+  matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", followDensity, { once: true });
+})();
 
 interface Props extends CanvasHTMLAttributes<HTMLCanvasElement> {
   panel: Panel;
@@ -40,10 +47,10 @@ export function Picture({ panel, camera = HOME, bare, canvas, painted, ...attrib
 
   useLayoutEffect(() => {
     if (!size.value || !surface.current) return;
-    surface.current.begin(size.value.width, size.value.height, devicePixelRatio);
+    surface.current.begin(size.value.width, size.value.height, density.value);
     const plot = paintPanel(surface.current, panel, { ...size.value, theme: theme.value, camera, bare });
     painted?.(plot);
-  }, [panel, camera, painted, size.value, theme.value, fontsLoaded.value]);
+  }, [panel, camera, painted, size.value, density.value, theme.value, fontsLoaded.value]);
 
   return <canvas ref={element} {...attributes} />;
 }

@@ -24,7 +24,7 @@ export function Toolbar() {
     <div class="toolbar" role="toolbar" aria-label="Tools">
       {editable.value && !pointsLocked && (
         <>
-          <div class="joined">
+          <div class="joined brushes">
             {brushes.map((label, index) => (
               <button
                 key={label}
@@ -35,7 +35,7 @@ export function Toolbar() {
                 onClick={() => (brushes.length > 1 ? chooseBrush(index) : chooseTool("add"))}
               >
                 <ClassGlyph index={label ? index : 1} color={`var(--${classRole(label ? index : 1)})`} />
-                {!(many && label.length > 2) && <span class="clipped">{label || "Add"}</span>}
+                {(!many || label.length < 3 || brush.value === index) && <span class="clipped">{label || "Add"}</span>}
               </button>
             ))}
             {spare_brush && (

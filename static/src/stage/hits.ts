@@ -7,6 +7,7 @@ import type { Mark, Plot } from "../paint/plot";
 import type { Point } from "../paint/projection";
 import type { Rect } from "../paint/surface";
 import type { Field } from "../protocol";
+import { screen } from "../store";
 import type { Tensor } from "../wire";
 
 export const DATA_HANDLE = "data";
@@ -92,7 +93,9 @@ function describe({ mark, index }: Hit): string {
   const anchors = anchorsOf(mark);
   if (!anchors) return "";
   const size = anchors.shape[anchors.shape.length - 1];
-  return `(${Array.from(anchors.data.subarray(size * index, size * (index + 1)), (value) => figure(value, 4)).join(", ")})`;
+  const isData = mark.kind === "points" && mark.drag === DATA_HANDLE;
+  const label = isData && mark.classes && screen.peek()?.setup.data.brushes[mark.classes.data[index]];
+  return `${label ? `${label} at ` : ""}(${Array.from(anchors.data.subarray(size * index, size * (index + 1)), (value) => figure(value, 4)).join(", ")})`;
 }
 
 function fieldValue(field: Field, { projection }: Plot, at: Point): string {
