@@ -178,13 +178,18 @@ def test_a_som_unfolds_over_points_just_clicked(page, server):
         page.mouse.click(*spot(page, 0.52 + 0.28 * np.cos(angle), 0.48 + 0.36 * np.sin(angle)))
     settle(page)
     lattice = "[...shown.runs[0].picture.panels[0].marks.findLast((m) => m.kind == 'lattice').nodes.data]"
-    crumpled, picture = np.std(page.evaluate(lattice)), pixels(page)
+
+    def usual_edge():
+        return np.median(np.linalg.norm(np.diff(np.reshape(page.evaluate(lattice), (-1, 2)), axis=0), axis=1))
+
+    crumpled, picture = usual_edge(), pixels(page)
     press(page, "Play")
     command(page, type="speed", speed=None)
     page.wait_for_function("shown.transport.step > 5000")
     press(page, "Pause")
     assert point_count(page) == 16
-    assert np.std(page.evaluate(lattice)) > 2 * crumpled
+    assert usual_edge() < crumpled / 3
+    assert np.std(page.evaluate(lattice)) > 0.8
     assert (np.abs(pixels(page) - picture).sum(axis=2) > 60).mean() > 0.02
 
 
