@@ -1,6 +1,7 @@
 import json
 import zlib
 from base64 import urlsafe_b64encode
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +11,7 @@ from chalknet import notebook
 from chalknet.data.dataset import Recipe
 from chalknet.engine.commands import UsePreset
 from chalknet.engine.links import link_of, read_link
-from chalknet.engine.scene import moment_of, open_scene, read_scene, scene_of
+from chalknet.engine.scene import VERSION, moment_of, open_scene, read_scene, scene_of
 from chalknet.engine.screen import draw_session
 from chalknet.engine.session import Session
 from chalknet.errors import InputError
@@ -42,6 +43,14 @@ def test_a_link_holds_the_whole_scene_its_future_included():
     assert scene_of(session).model_dump_json() == TEXT
     session.run.seek(27)
     assert session.lab.settings.pocket
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_file_of_every_version_opens_and_replays_to_what_it_holds(version):
+    file = Path(__file__).parents[1] / "fixtures" / f"version-{version}.scene.json"
+    stored, replayed = notebook.load(file), notebook.replay(file)
+    assert (stored.id, stored.step) == ("perceptron", 20)
+    assert replayed.learner.state.weights == pytest.approx(stored.learner.state.weights)
 
 
 def test_a_large_scene_gets_no_link():

@@ -12,7 +12,7 @@ export function through(pen: Pen, points: Point[]) {
   });
 }
 
-export function lineLengths({ counts, xy }: Lines): number[] {
+function lineLengths({ counts, xy }: Lines): number[] {
   if (counts) return Array.from(counts.data);
   return xy.shape.length === 3 ? new Array(xy.shape[0]).fill(xy.shape[1]) : [xy.shape[0]];
 }

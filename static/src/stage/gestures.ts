@@ -26,8 +26,8 @@ export interface Board {
 
 const SLOP = 4;
 const SKETCH_SPACING = 14;
-export const SPRAY_RADIUS = 26;
-export const ERASER_RADIUS = 14;
+const SPRAY_RADIUS = 26;
+const ERASER_RADIUS = 14;
 
 const apart = (a: Point, b: Point) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 export const tappable = (mark: Mark) => mark.tap || mark.sound;

@@ -9,7 +9,7 @@ export const pointsLocked = locked.has("data") || hidden.has("tools");
 /** Whether some panel holds the data on a plane. */
 export const editable = computed(() => run.value.picture.panels.some((panel) => panel.editable && !panel.z));
 export const tool = signal<Tool>(pointsLocked ? "move" : "add");
-export const chosenBrush = signal(1);
+const chosenBrush = signal(1);
 
 /** The class that a click adds, kept in range as the data changes. */
 export const brush = computed(() => {
