@@ -80,7 +80,7 @@ def test_the_wifis_address_is_offered_before_a_vpns_or_a_bridges(monkeypatch):
 
 def test_guests_slow_evenly_and_the_presenter_last(monkeypatch):
     clock, done = [0.0], threading.Event()
-    monkeypatch.setattr(scheduler, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(scheduler, "_work_clock", lambda: clock[0])
 
     class Greedy:
         def __init__(self, guest, seconds):

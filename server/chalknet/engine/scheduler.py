@@ -3,10 +3,11 @@
 import logging
 import math
 import queue
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Protocol, TypeVar
 
 log = logging.getLogger(__name__)
@@ -17,6 +18,9 @@ _MOST_CALLS_BETWEEN_TURNS = 32
 _GUESTS_SHARE = 0.4
 """Of the time, however many they are, when the hosts could use all of it."""
 _MOST_CREDIT_SECONDS = 0.02
+
+# A job is not charged for time that another thread or program took. Windows counts that only in steps of 16 ms.
+_work_clock = perf_counter if sys.platform == "win32" else thread_time
 
 
 class Job(Protocol):
@@ -93,15 +97,15 @@ class Scheduler:
     def _give_turn(self, job: Job) -> None:
         # A job that has been idle goes next, but has saved up no credit.
         floor = self._floors[job.guest] = max(self._floors[job.guest], self._used[job])
-        began = perf_counter()
-        self._count_crowd(job, began)
+        self._count_crowd(job, perf_counter())
+        began = _work_clock()
         try:
             job.turn()
         except Exception:
             log.exception("A job failed and was dropped")
             del self._used[job]
             return
-        spent = perf_counter() - began
+        spent = _work_clock() - began
         self._used[job] = floor + spent
         credit = self._hosts_credit + spent * (1 - _GUESTS_SHARE if job.guest else -_GUESTS_SHARE)
         self._hosts_credit = min(max(credit, -_MOST_CREDIT_SECONDS / 10), _MOST_CREDIT_SECONDS)
