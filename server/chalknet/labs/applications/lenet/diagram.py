@@ -212,7 +212,7 @@ def _dense_layer(network: DenseNetwork, w: Floats, focus: Focus) -> tuple[list[A
 
 
 def _output_bars(outputs: Floats, label: int | None, entropy: bool) -> list[AnyMark]:
-    x, base, height = _LEFT + (_RIGHT - _LEFT) / 10 * (np.arange(10) + 0.5), 0.55, 1.4
+    x, base, height = _LEFT + (_RIGHT - _LEFT) / 10 * (np.arange(10) + 0.5), 0.7, 1.25
     heights = base + height * (outputs if entropy else (outputs + 1) / 2)
     best = int(outputs.argmax())
     tips = [f"output {digit}: {value:.2f}" for digit, value in enumerate(outputs.tolist())]
