@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from time import perf_counter, thread_time
 from typing import Protocol, TypeVar
+from weakref import WeakKeyDictionary
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +19,7 @@ _MOST_CALLS_BETWEEN_TURNS = 32
 _GUESTS_SHARE = 0.4
 """Of the time, however many they are, when the hosts could use all of it."""
 _MOST_CREDIT_SECONDS = 0.02
+_SHORT_TURN_SECONDS = 0.001
 
 # A job is not charged for time that another thread or program took. Windows counts that only in steps of 16 ms.
 _work_clock = perf_counter if sys.platform == "win32" else thread_time
@@ -39,6 +41,7 @@ class Scheduler:
         """How many guests were at work in the last second."""
         self._calls: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._used: dict[Job, float] = {}
+        self._usual: WeakKeyDictionary[Job, float] = WeakKeyDictionary()
         self._floors = {False: 0.0, True: 0.0}
         self._hosts_credit = 0.0
         self._busy_guests: set[Job] = set()
@@ -106,7 +109,10 @@ class Scheduler:
             del self._used[job]
             return
         spent = _work_clock() - began
-        self._used[job] = floor + spent
+        # A garbage collection falls in anyone's turn, and should not cost that one job a hundred frames.
+        usual = self._usual.get(job, _SHORT_TURN_SECONDS)
+        charge = min(spent, 4 * max(usual, _SHORT_TURN_SECONDS))
+        self._used[job], self._usual[job] = floor + charge, (usual + charge) / 2
         credit = self._hosts_credit + spent * (1 - _GUESTS_SHARE if job.guest else -_GUESTS_SHARE)
         self._hosts_credit = min(max(credit, -_MOST_CREDIT_SECONDS / 10), _MOST_CREDIT_SECONDS)
 
