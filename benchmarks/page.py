@@ -1,5 +1,9 @@
-"""The whole path, from the learner to pixels in headless Chromium at 1440×900. Run it on a quiet machine."""
+"""The whole path, from the learner to pixels in headless Chromium at 1440×900. Run it on a quiet machine.
 
+With QUICK set, the minute flat out is five seconds and the starts are not timed.
+"""
+
+import os
 import random
 import tempfile
 import time
@@ -19,13 +23,14 @@ _TIME_ANSWERS = """
 window.answers = [];
 let asked = null;
 const note = (event) => { asked = { at: event.timeStamp, after: requested }; };
-document.addEventListener("pointerup", note, true);
+document.addEventListener("pointerdown", note, true);
 document.addEventListener("chalknet-command", note, true);
 document.addEventListener("chalknet-frame", () => {
-  if (!asked || confirmed < requested || shown.transport.hurrying) return;
+  if (!asked || confirmed <= asked.after || confirmed < requested || shown.transport.hurrying) return;
   const { at } = asked;
   asked = null;
-  setTimeout(() => answers.push(performance.now() - at));
+  // The canvases are painted in a microtask that is already queued.
+  queueMicrotask(() => answers.push(performance.now() - at));
 });
 """
 
@@ -115,7 +120,7 @@ def first_picture(browser: Browser, lab_id: str, cache: str) -> float:
 
 def main() -> None:
     with chromium() as browser:
-        for lab_id in ("perceptron", "mlp", "som"):
+        for lab_id in () if "QUICK" in os.environ else ("perceptron", "mlp", "som"):
             with tempfile.TemporaryDirectory() as cache:
                 cold, warm = first_picture(browser, lab_id, cache), first_picture(browser, lab_id, cache)
             print(
@@ -123,7 +128,7 @@ def main() -> None:
             )
         with serve() as server:
             for lab_id, values in CASES:
-                lab_figures(browser, server.address, lab_id, values, long=True)
+                lab_figures(browser, server.address, lab_id, values, long="QUICK" not in os.environ)
             process, page = psutil.Process(server.process.pid), new_page(browser)
             open_lab(page, server.address, "som")
             page.wait_for_timeout(4000)

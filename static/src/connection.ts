@@ -45,9 +45,10 @@ export function connect(lab: string, delay = 250) {
   opened.onopen = () => opened.send(JSON.stringify(hello));
   opened.onmessage = ({ data }) => {
     if (typeof data === "string") return receive(JSON.parse(data), opened, lab);
-    if (!newest) requestAnimationFrame(paint);
+    if (!unacknowledged++) requestAnimationFrame(acknowledge);
     newest = reader.read(data);
-    unacknowledged++;
+    // The answer to a click is painted at once, and is then ready for the display's very next refresh.
+    if (newest.confirmed > confirmedSoFar && !waiting) paint();
   };
   opened.onclose = () => {
     const wait = socket ? 250 : delay;
@@ -93,12 +94,17 @@ function showClass(state: ClassState | null) {
   classState.value = state;
 }
 
-function paint() {
-  const { screen: next, confirmed } = newest as Envelope;
-  newest = null;
-  // Acknowledging first lets the server draw the next frame while this one is painted.
+/** Acknowledging first lets the server draw the next frame while this one is painted. */
+function acknowledge() {
   if (unacknowledged) post({ type: "ack", frames: unacknowledged });
   unacknowledged = 0;
+  paint();
+}
+
+function paint() {
+  if (!newest) return;
+  const { screen: next, confirmed } = newest;
+  newest = null;
   confirmedSoFar = confirmed;
   if (confirmed < opening) return;
   batch(() => {

@@ -13,7 +13,7 @@ from chalknet.learners.learner import State
 from chalknet.learners.params import Params
 
 MOST_CHECKPOINTS = 1_500
-MOST_BYTES = 64 * 2**20
+MOST_BYTES = 40 * 2**20
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from chalknet.labs.edits import Edit
 from chalknet.labs.lab import AnyLab
 
 MOST_EDITS = 50_000
-CHECKPOINT_SECONDS = 0.04
+CHECKPOINT_SECONDS = 0.06
 CALL_SECONDS = 0.002
 
 

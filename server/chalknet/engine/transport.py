@@ -13,6 +13,7 @@ SLOW_MOTION = 2.0
 """At up to this many steps a second, an animated lab plays out each step."""
 SINGLE_STEP_SECONDS = 2.4
 MOST_SETTLING_STEPS = 10**7
+MOST_SETTLING_SECONDS = 3.0
 MOST_EVENT_STEPS = 10**6
 
 
@@ -28,6 +29,7 @@ class Transport:
         """It goes on while the runs are paused."""
         self._goals: dict[Timeline, int] = {}
         self._events_seen: tuple[Timeline, int, int] | None = None
+        self._settle_until = 0.0
         self._owed = 0.0
         self._paced_at = 0.0
         self._animation = (0.0, 1.0)
@@ -47,9 +49,10 @@ class Transport:
 
     def halt(self) -> None:
         self._goals, self._events_seen, self._animation = {}, None, (0.0, 1.0)
+        self._settle_until = 0.0
 
     def advance(self, runs: Sequence[Timeline], steps: int) -> None:
-        goals = {run: self._goals.get(run, run.step) + steps for run in runs}
+        goals = {run: self._heading_for(run) + steps for run in runs}
         self.pause()
         self._goals = goals
 
@@ -58,7 +61,7 @@ class Transport:
         self._animation = (perf_counter(), SINGLE_STEP_SECONDS)
 
     def back(self, runs: Sequence[Timeline]) -> None:
-        self.seek(runs, max(max(self._goals.get(run, run.step) for run in runs) - 1, 0))
+        self.seek(runs, max(max(self._heading_for(run) for run in runs) - 1, 0))
 
     def seek(self, runs: Sequence[Timeline], step: int) -> None:
         self.pause()
@@ -72,9 +75,10 @@ class Transport:
 
     def settle(self, run: Timeline) -> None:
         self._goals[run] = run.step + MOST_SETTLING_STEPS
+        self._settle_until = perf_counter() + MOST_SETTLING_SECONDS
 
     def settling(self, run: Timeline) -> bool:
-        return self._goals.get(run, 0) > run.horizon + 1
+        return bool(self._settle_until) and run in self._goals
 
     def rate(self, lead: Timeline) -> float:
         return math.inf if self.speed is None else self.speed * lead.lab.pace()
@@ -101,7 +105,7 @@ class Transport:
         if self._goals:
             for run, goal in list(self._goals.items()):
                 run.advance(goal - run.step, deadline)
-                if run.step >= goal or not run.can_advance:
+                if run.step >= goal or not run.can_advance or 0 < self._settle_until < now:
                     del self._goals[run]
         elif self._events_seen:
             self._find_event(runs, deadline)
@@ -110,6 +114,9 @@ class Transport:
         elif self.sweep:
             return self.sweep.work(deadline)
         return True
+
+    def _heading_for(self, run: Timeline) -> int:
+        return run.step if self.settling(run) else self._goals.get(run, run.step)
 
     def _find_event(self, runs: Sequence[Timeline], deadline: float) -> None:
         while self._events_seen and perf_counter() < deadline:

@@ -166,6 +166,8 @@ class Text(Mark):
     texts: Sequence[str]
     _: KW_ONLY
     size: float = 13.0
+    room: float = 0.0
+    """If given, the letters shrink to this height in the y axis's units, for a diagram on a small screen."""
     align: Literal["left", "center", "right"] = "center"
     bold: bool = False
     kind: Literal["text"] = "text"

@@ -2,13 +2,15 @@ import { chooseFile } from "../api";
 import { send, sendLatest } from "../connection";
 import { openFile } from "../files";
 import { locked } from "../options";
-import type { Recipe } from "../protocol";
+import type { Panel, Recipe } from "../protocol";
 import { Picture } from "../stage/Picture";
 import { editable } from "../stage/tools";
 import { lab, outbox, setup, values } from "../store";
 import { Slider } from "./Slider";
 
 const PRINCIPAL = -1;
+
+const isEmpty = ({ marks }: Panel) => marks.every((mark) => mark.kind === "points" && !mark.xy.data.length);
 
 export function DataControls() {
   const { recipe, features } = setup.value.data;
@@ -24,12 +26,12 @@ export function DataControls() {
             key={id}
             type="button"
             title={title}
-            aria-label={title}
+            aria-label={isEmpty(thumbnail) && title !== "Empty" ? `${title}, empty` : title}
             aria-pressed={id === current?.id}
             onClick={() => send({ type: "preset", recipe: { preset: id } })}
           >
             <Picture panel={thumbnail} bare />
-            {thumbnail.marks.every((mark) => mark.kind === "points" && !mark.xy.data.length) && <span>empty</span>}
+            {isEmpty(thumbnail) && <span>empty</span>}
           </button>
         ))}
       </div>

@@ -15,7 +15,7 @@ async function load() {
   katex.value = module.default;
 }
 
-/** Typesetting a whole card at once would drop a frame, so a hurried card takes a line a frame. */
+/** Typesetting a whole card at once would drop a frame, so a card that changes takes a line a frame. */
 const turns = new Map<HTMLElement, () => void>();
 
 function takeTurn() {
@@ -39,7 +39,7 @@ export function Formula({ tex, hurried }: { tex: string; hurried?: boolean }) {
         trust: ({ command }) => command === "\\htmlClass",
       });
     turns.delete(element);
-    if (!hurried) return void typeset();
+    if (!element.firstChild) return void typeset();
     if (!turns.size) requestAnimationFrame(takeTurn);
     turns.set(element, typeset);
   }, [tex, hurried, katex.value]);

@@ -97,7 +97,8 @@ export function paintText(mark: Text, { surface, projection, theme, magnify }: P
   const { align, bold, opacity } = mark;
   const color = mark.role === "before" ? theme.muted : theme[mark.role];
   const halo = mark.role === "paper" ? undefined : theme.paper;
-  const lettering = { size: mark.size * magnify, color, align, bold, opacity, halo };
+  const most = mark.room ? projection.box(0, 0, mark.room, mark.room).height : Number.POSITIVE_INFINITY;
+  const lettering = { size: Math.min(mark.size * magnify, most), color, align, bold, opacity, halo };
   mark.texts.forEach((words, index) => {
     surface.text(words, pixels[2 * index], pixels[2 * index + 1], lettering);
   });
