@@ -39,6 +39,8 @@ def invite(presenter, server):
 
 
 def spot(phone, across, down):
+    # A canvas has its default width until it is first painted.
+    phone.wait_for_function("(document.querySelector('.touch-stage canvas')?.width ?? 300) != 300")
     phone.locator(".touch-stage canvas").scroll_into_view_if_needed()
     box = phone.locator(".touch-stage canvas").bounding_box()
     return {"x": box["x"] + across * box["width"], "y": box["y"] + down * box["height"]}
@@ -120,9 +122,11 @@ def test_a_class_is_taught_from_the_invitation_to_the_next_section(page, new_pho
         page.wait_for_function(f"shown.runs[0].picture.panels[0].{drawn} == 2")
         scanner.wait_for_function(f"followed.stages[0].panel.{drawn} == 2")
         page.get_by_role("button", name="Close", exact=True).click()
+        expect(scanner.locator(".class-question")).to_have_count(0)
 
         nickname = scanner.locator(".nickname").inner_text()
         scanner.get_by_role("button", name="Try it yourself").tap()
+        expect(scanner).to_have_url(re.compile("labs/perceptron"))
         scanner.wait_for_function("window.shown?.transport.step == 30")
         command(scanner, type="erase")
         assert page.evaluate("shown.setup.data.count") == start + 2

@@ -15,12 +15,14 @@ import numpy as np
 
 from chalknet.labs.stage import DATA_HANDLE
 from chalknet.learners.learner import Status
-from chalknet.picture import AnyMark, Axis, Card, Panel, Points, Readout
+from chalknet.picture import AnyMark, Axis, Card, Lines, Panel, Points, Readout, Tiles
 
 _WINDOW = 32_000
 _POSITIONS = ("xy", "nodes", "tails", "heads", "starts", "ends")
-_STEPS_ACROSS = 500
+_STEPS_ACROSS = 250
 _POINTS_A_LAYER = 256
+_MOST_TRACE_POINTS = 700
+_MANY_TRACES = 90
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,17 @@ def _split(mark: AnyMark, first_added: int) -> Iterator[AnyMark]:
 def _slim(mark: AnyMark, grid: np.ndarray | None) -> AnyMark:
     slim = copy(mark)
     slim.tips, slim.keys, slim.tap, slim.drag = (), None, "", DATA_HANDLE * (mark.drag == DATA_HANDLE)
-    for name, value in vars(mark).items():
+    if isinstance(slim, Tiles):
+        # Thumbnails read as well in 32 shades as in 256.
+        slim.values = np.asarray(slim.values) & 0xF8 | 4
+    elif isinstance(slim, Lines) and np.ndim(slim.xy) == 3:
+        # A cloud of traces, such as an eye diagram, keeps its shape with fewer.
+        traces = np.asarray(slim.xy)
+        if len(traces) >= _MANY_TRACES and traces.shape[1] > 2:
+            stride = math.ceil(traces[..., 0].size / _MOST_TRACE_POINTS)
+            slim.xy = traces[::stride]
+            slim.classes = None if slim.classes is None else np.asarray(slim.classes)[::stride]
+    for name, value in list(vars(slim).items()):
         if not (isinstance(value, np.ndarray) and value.dtype == np.float32):
             continue
         if name in _POSITIONS and grid is not None and value.shape[-1:] == grid.shape:
