@@ -41,9 +41,12 @@ from chalknet.picture import (
     tex_vector,
     tint,
 )
+from chalknet.picture.coarse import shrunk, with_fewer_shades
 
 PIXELS = BLOCK * BLOCK
 MASKS_A_ROW = 16
+COARSE_SIDE = 128
+"""Below full detail, a photograph is shown with no more pixels than a square of this side."""
 GHA = {"method": ("gha",)}
 RULE = r"\Delta \mathbf w_j = " + tint("update", r"\mu\, y_j \bigl(\mathbf x - \sum_{k \le j} y_k \mathbf w_k\bigr)")
 REBUILD = r"\mathbf z = \bar{\mathbf x} + \sum_j \hat y_j\, \mathbf w_j"
@@ -80,8 +83,8 @@ class Settings(Params):
     )
 
 
-def _by_svd(**values: Any) -> dict[str, float]:
-    lab = ImageCoding.start(method="svd", **values)
+def _by_svd() -> dict[str, float]:
+    lab = ImageCoding.start(method="svd")
     lab.learner.advance(1)
     return lab.measure()
 
@@ -261,7 +264,8 @@ class ImageCoding(Lab[Settings, PCA]):
 
     def _photo(self, id: str, title: str, pixels: Floats, sample: int, view: View, note: str) -> Panel:
         rows, columns = pixels.shape
-        shown = pixels[::2, ::2] if view.detail < 1 and pixels.size > 256**2 else pixels
+        factor = next((each for each in (1, 2, 4) if pixels.size / each**2 <= COARSE_SIDE**2), BLOCK)
+        shown = shrunk(pixels, factor if view.detail < 1 else 1)
         marks: list[AnyMark] = [
             Field(shown[::-1], (0, columns, 0, rows), palette="photo", low=0, high=WHITE, smooth=False)
         ]
@@ -269,7 +273,8 @@ class ImageCoding(Lab[Settings, PCA]):
             down, across = (BLOCK * place for place in divmod(sample, columns // BLOCK))
             corners = [[across, rows - down - BLOCK, across + BLOCK, rows - down]]
             marks.append(Boxes(corners, role="update", fill=0, width=2.5))
-        return Panel(id, title, bare(0, columns), bare(0, rows), marks, place="stage", equal=True, note=note)
+        panel = Panel(id, title, bare(0, columns), bare(0, rows), marks, place="stage", equal=True, note=note)
+        return with_fewer_shades(panel, view.detail, 36)
 
     def _masks(self, masks: Floats, bits: Floats) -> Panel:
         row, column = np.divmod(np.arange(len(masks)), MASKS_A_ROW)

@@ -17,6 +17,7 @@ from chalknet.learners.alvinn.camera import photograph
 from chalknet.learners.alvinn.driver import VIEWS, Driver, DriverParams, retina, steering_of
 from chalknet.learners.alvinn.road import HALF_WIDTH, SHARPEST, Road
 from chalknet.picture import Action, AnyMark, Axis, Card, Panel, Picture, Points, Readout, Role, graph, percent, tint
+from chalknet.picture.coarse import with_fewer_shades
 
 RULE = r"w_{ij} \leftarrow w_{ij} + " + tint("update", r"\mu\, \delta_j\, y_i") + r", \quad \delta_k = d_k - y_k"
 _NOTCH = SHARPEST / 16
@@ -141,9 +142,9 @@ class AlvinnLab(Lab[DriverParams, Driver]):
         taught = state.wheel if self._by_hand else driver.road.steering(state.pose)
         guessed = float(steering_of(signals[-1])[0])
         panels = [
-            road_panel(driver, taught, guessed),
-            network_panel(driver, image, signals, taught),
-            views_panel(driver),
+            road_panel(driver, taught, guessed, view.detail),
+            with_fewer_shades(network_panel(driver, image, signals, taught), view.detail),
+            with_fewer_shades(views_panel(driver, view.detail), view.detail),
             self._recovery(guessed),
             buffer_panel(driver),
         ]

@@ -8,6 +8,7 @@ from chalknet.learners.alvinn.camera import COLUMNS, ROWS
 from chalknet.learners.alvinn.driver import BUFFER, DIRECTIONS, SHIFT, STEERING, VIEWS, Driver, hill
 from chalknet.learners.alvinn.road import SHARPEST
 from chalknet.picture import AnyMark, Arrows, Axis, Edges, Panel, Points, Role, Text, Tiles, bare, bars, graph, segments
+from chalknet.picture.coarse import shrunk
 
 _RETINA, _HIDDEN, _OUTPUTS, _TALL = 0.17, 0.53, 0.78, 0.18
 _A_ROW = 8
@@ -48,7 +49,7 @@ def network_panel(driver: Driver, image: Floats, signals: list[Floats], taught: 
     return Panel("network", title, bare(), bare(), marks, place="stage")
 
 
-def views_panel(driver: Driver) -> Panel:
+def views_panel(driver: Driver, detail: float) -> Panel:
     places, x, y = driver.newest(), bare(-0.5, _A_ROW - 0.5), bare(-1.5, 0.5)
     recipes = driver.state.patterns[places]
     real = recipes[:, SHIFT] == 0
@@ -58,7 +59,8 @@ def views_panel(driver: Driver) -> Panel:
             "views", title, x, y, [Text([[3.5, -0.5]], ["None yet."], role="before")], place="below", height=0.8
         )
     rows, columns = np.divmod(np.arange(len(places)), _A_ROW)
-    middles, images = np.column_stack([columns + 0.5 * rows, -rows]), driver.images(places)
+    middles = np.column_stack([columns + 0.5 * rows, -rows])
+    images = shrunk(driver.images(places), 1 if detail >= 1 else 2)
     tails = middles - np.array([0, 0.4])
     heads = middles + np.column_stack([0.45 * recipes[:, STEERING] / SHARPEST, np.full(len(places), 0.15)])
     marks: list[AnyMark] = []

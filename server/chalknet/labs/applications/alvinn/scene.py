@@ -6,7 +6,7 @@ from chalknet.arrays import Floats
 from chalknet.learners.alvinn.camera import FAR, NEAR, SPREAD
 from chalknet.learners.alvinn.driver import POSE, SHIFT, STEERING, TURN, Driver
 from chalknet.learners.alvinn.road import HALF_WIDTH, LOOK_AHEAD, arc, displaced, on_ground
-from chalknet.picture import AnyMark, Boxes, Lines, Panel, Points, Role, bare, circles
+from chalknet.picture import AnyMark, Boxes, Lines, Panel, Points, Role, bare
 
 NETWORK: Role = "class1"
 _BEHIND, _AHEAD, _ACROSS = 9.0, 15.0, 7.0
@@ -14,20 +14,20 @@ _BODY = np.array([[0.45, 1.4], [0.7, 1.1], [0.7, -1.3], [0.55, -1.5]])
 _WINDOWS = np.array([[[0.55, 0.7], [0.45, 0.2]], [[0.5, -1.1], [0.45, -0.8]]])
 """The right half of each outline."""
 _SEEN = np.array([[-SPREAD * NEAR, NEAR], [SPREAD * NEAR, NEAR], [SPREAD * FAR, FAR], [-SPREAD * FAR, FAR]])
-_LENGTHS = np.linspace(0, LOOK_AHEAD, 12)
 _BUSH_EVERY = 3.0
 
 
-def road_panel(driver: Driver, taught: float, guessed: float) -> Panel:
+def road_panel(driver: Driver, taught: float, guessed: float, detail: float) -> Panel:
     """`taught` and `guessed` are how the teacher and the network would steer now."""
     state, road, pose = driver.state, driver.road, driver.state.pose
     origin = np.array([road.middle(pose[1]), pose[1]])
+    lengths = np.linspace(0, LOOK_AHEAD, max(round(12 * detail), 5))
 
     def on_car(points: Floats) -> Floats:
         return on_ground(pose, points[..., 0], points[..., 1]) - origin
 
     def path(start: Floats, steering: float) -> Floats:
-        return on_ground(start, *arc(steering, _LENGTHS)) - origin
+        return on_ground(start, *arc(steering, lengths)) - origin
 
     y = pose[1] + np.linspace(-2 * _BEHIND, 2 * _AHEAD, 40)
     middle, direction = np.column_stack([road.middle(y), y]) - origin, road.direction(y)
@@ -36,7 +36,7 @@ def road_panel(driver: Driver, taught: float, guessed: float) -> Panel:
     trail = state.trail[:, :2] - origin
     marks: list[AnyMark] = [
         Boxes([[-99, -99, 99, 99]], role="class8", fill=0.16),
-        _bushes(driver, origin),
+        _bushes(driver, origin, 16 if detail >= 1 else 8),
         Lines(paving, role="faint", closed=True, fill=1, width=0),
         Lines(on_car(_SEEN), role="paper", closed=True, fill=0.35, width=1),
         Lines(trail, role="before", dashed=True),
@@ -71,10 +71,12 @@ def _teacher(driver: Driver) -> str:
     return "you" if driver.learning and driver.params.teacher == "you" else "teacher"
 
 
-def _bushes(driver: Driver, origin: Floats) -> Lines:
+def _bushes(driver: Driver, origin: Floats, corners: int) -> Lines:
     """They show the car's motion. The camera does not see them."""
     numbers = origin[1] // _BUSH_EVERY + np.arange(-5, 8)
     y, scatter = _BUSH_EVERY * numbers, numbers * 0.618034 % 1
     x = driver.road.middle(y) + np.where(numbers % 2, 1, -1) * (HALF_WIDTH + 2 + 4 * scatter)
     radii = 0.4 + 0.4 * (numbers * 0.381 % 1)
-    return circles(np.column_stack([x, y]) - origin, radii, role="class8", fill=0.45, width=0)
+    turn = np.linspace(0, 2 * np.pi, corners, endpoint=False)
+    outlines = radii[:, None, None] * np.column_stack([np.cos(turn), np.sin(turn)])
+    return Lines((np.column_stack([x, y]) - origin)[:, None] + outlines, role="class8", fill=0.45, width=0)

@@ -23,6 +23,7 @@ from chalknet.learners.lenet.networks import Images
 from chalknet.learners.lenet.reader import Reader, ReaderParams
 from chalknet.learners.params import number, option
 from chalknet.picture import Action, Card, Picture, Readout, percent, tex, tint
+from chalknet.picture.coarse import with_fewer_shades
 
 QUOTED = {"shared": ("0.14", "5.0"), "untied": ("0.14", "5.0"), "dense": ("1.6", "8.1")}
 """The training and test errors, in percent, that LeCun and others published for the USPS digits."""
@@ -79,6 +80,10 @@ class LenetLab(Lab[LenetSettings, Reader]):
     score = "test_error"
 
     _judged: tuple[Floats, Verdicts] | None = None
+
+    @classmethod
+    def load_downloads(cls) -> None:
+        digit_set("usps")
 
     @cached_property
     def digits(self) -> DigitSet:
@@ -167,10 +172,10 @@ class LenetLab(Lab[LenetSettings, Reader]):
         if learner.state.cut_at:
             curves["weights left"] = view.curve("parameters") / [1, learner.network.count]
         passes = self.step / self.pass_steps
+        title = f"{called}, read as {reading}"
+        network = network_panel(learner.network, learner.state.weights, image, outputs, label, focus, title)
         panels = [
-            network_panel(
-                learner.network, learner.state.weights, image, outputs, label, focus, f"{called}, read as {reading}"
-            ),
+            with_fewer_shades(network, view.detail, 20),
             pad.pad_panel(settings.strokes, reading),
             evidence.confusion_panel(verdicts),
             evidence.mistakes_panel(verdicts, self.digits.test_x, settings.mistake),

@@ -115,7 +115,7 @@ class EqualizerLab(Lab[EqualizerParams, Equalizer]):
         equalizer, method = self.learner, self.settings.method
         trial = equalizer.trial(TRIAL_SYMBOLS)
         panels = [
-            signal_panels.eye_panel(equalizer, trial),
+            signal_panels.eye_panel(equalizer, trial, view.detail),
             signal_panels.density_panel(equalizer, trial),
             filter_panels.channel_panel(equalizer),
         ]

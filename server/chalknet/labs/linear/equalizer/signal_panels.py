@@ -23,13 +23,13 @@ def _level_numbers(sent: Floats, levels: Floats) -> Floats | None:
     return np.abs(sent[:, None] - levels).argmin(axis=1) if len(levels) else None
 
 
-def eye_panel(equalizer: Equalizer, trial: Trial) -> Panel:
+def eye_panel(equalizer: Equalizer, trial: Trial, detail: float) -> Panel:
     """Raised-cosine pulses join the outputs. Each pulse is 0 at every other symbol's instant."""
-    times = np.linspace(-1, 1, 25)
+    times, count = np.linspace(-1, 1, 25 if detail >= 1 else 17), round(TRACES * detail)
     t = times - np.arange(-PULSE_SPAN, PULSE_SPAN + 1)[:, None]
     pulses = np.sinc(t) * np.pi / 4 * (np.sinc(0.7 * t + 0.5) + np.sinc(0.7 * t - 0.5))
-    traces = sliding_window_view(trial.outputs, len(pulses))[: 2 * TRACES : 2] @ pulses
-    sent, levels = trial.sent[PULSE_SPAN::2][:TRACES], equalizer.levels
+    traces = sliding_window_view(trial.outputs, len(pulses))[: 2 * count : 2] @ pulses
+    sent, levels = trial.sent[PULSE_SPAN::2][:count], equalizer.levels
     marks: list[AnyMark] = [
         Rule("x", 0, role="before", width=1, legend="sampling instant"),
         graph(times, np.clip(traces, -50, 50), classes=_level_numbers(sent, levels), width=1.2, opacity=0.45),
