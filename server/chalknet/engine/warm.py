@@ -4,6 +4,7 @@ import hashlib
 import os
 import sys
 import threading
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from chalknet.engine.descriptions import describe_lab
 from chalknet.engine.screen import draw_run
 from chalknet.engine.setups import for_experiment
 from chalknet.engine.timeline import Timeline
+from chalknet.errors import InputError
 from chalknet.home import cache_folder
 from chalknet.labs.catalog import labs
 from chalknet.labs.lab import AnyLab
@@ -28,7 +30,14 @@ def prepare(lab_type: type[AnyLab]) -> None:
     if lab_type not in _prepared:
         exercise(lab_type.start())
         describe_lab(lab_type)
+        load_downloads(lab_type)
         _prepared.add(lab_type)
+
+
+def load_downloads(lab_type: type[AnyLab]) -> None:
+    # A damaged set is reported when someone chooses it, and must not keep the lab from opening.
+    with suppress(InputError):
+        lab_type.load_downloads()
 
 
 def exercise(lab: AnyLab) -> None:

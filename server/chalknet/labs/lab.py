@@ -192,6 +192,10 @@ class Lab(ABC, Generic[P, L]):
         return cls(cls.validate({**needed, **values}), data, seed)
 
     @classmethod
+    def load_downloads(cls) -> None:
+        """Caches what it needs of any downloaded data set, so that choosing the set does not hold up the scheduler."""
+
+    @classmethod
     def validate(cls, values: Mapping[str, Any]) -> Any:
         model = cls.settings_model()
         if unknown := values.keys() - model.model_fields.keys():

@@ -6,7 +6,9 @@ from typing import Literal
 from fastapi import APIRouter
 
 from chalknet.data import downloads
+from chalknet.engine.warm import load_downloads
 from chalknet.errors import InputError
+from chalknet.labs.catalog import labs
 from chalknet.labs.edits import Message
 from chalknet.web.access import OwnRoom, TeacherRoom
 
@@ -22,13 +24,14 @@ class Download(Message):
 PAGE_TYPES = (Download,)
 
 _attempts: dict[str, Download] = {}
-"""How the last download of each set is going. It matters only while the set is not present."""
+"""How the last download of each set is going."""
 
 
 @router.get("/{name}")
 async def follow(name: str, room: OwnRoom) -> Download:
     attempt = _attempts.get(name, Download(stage="absent"))
-    return Download(stage="present", fraction=1) if downloads.is_present(name) else attempt
+    ready = downloads.is_present(name) and attempt.stage != "checking"
+    return Download(stage="present", fraction=1) if ready else attempt
 
 
 @router.post("/{name}")
@@ -47,6 +50,8 @@ def _get(name: str) -> None:
     outcome = Download(stage="failed", cause="The download failed. The server's terminal says why.")
     try:
         downloads.get(name, progress=note)
+        for lab_type in labs().values():
+            load_downloads(lab_type)
         outcome = Download(stage="absent")
     except InputError as error:
         outcome = Download(stage="failed", cause=str(error))

@@ -93,6 +93,11 @@ class Speech(Lab[Settings, WordReader]):
         if len(data):
             recordings.check(data)
 
+    @classmethod
+    def load_downloads(cls) -> None:
+        if downloads.is_present("fsdd"):
+            tested_paths(material_of(words.spoken_digits(), stranger=False), 0.0)
+
     @cached_property
     def material(self) -> Material:
         settings = self.settings

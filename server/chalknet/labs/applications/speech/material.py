@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -41,10 +42,15 @@ def _frames_of(sounds: Sequence[NDArray[Any]]) -> list[Floats]:
 
 
 @lru_cache(maxsize=4)
+def _clean_frames(corpus: Corpus) -> list[Floats]:
+    return _frames_of(corpus.sounds)
+
+
+@lru_cache(maxsize=4)
 def material_of(corpus: Corpus, *, stranger: bool) -> Material:
     """With `stranger`, the test is all that the first voice says, if there are others to learn from."""
     is_test = corpus.speakers == 0 if stranger and corpus.speakers.any() else corpus.is_test
-    paths = _frames_of([corpus.sounds[place] for place in np.flatnonzero(~is_test).tolist()])
+    paths = list(compress(_clean_frames(corpus), ~is_test))
     frames = np.vstack(paths) if paths else np.zeros((1, FEATURES))
     weights = np.where(np.arange(FEATURES) < COEFFICIENTS, 1, _SLOPE_WEIGHT)
     mean, scale = frames.mean(axis=0), weights / np.linalg.norm(weights) / np.maximum(frames.std(axis=0), 1e-3)
@@ -55,8 +61,9 @@ def material_of(corpus: Corpus, *, stranger: bool) -> Material:
 
 @lru_cache(maxsize=4)
 def tested_paths(material: Material, noise: float) -> list[Floats]:
-    sounds = [material.sound(int(utterance), noise) for utterance in material.tested]
-    return [material.standardized(frames) for frames in _frames_of(sounds)]
+    tested, clean = material.tested.tolist(), _clean_frames(material.corpus)
+    paths = _frames_of([material.sound(each, noise) for each in tested]) if noise else [clean[each] for each in tested]
+    return [material.standardized(frames) for frames in paths]
 
 
 def own_material(data: Dataset) -> Material:
