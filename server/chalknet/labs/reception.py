@@ -1,21 +1,12 @@
-"""What the labs about receivers share: their rules in TeX, the SINR curve, and second runs to compare with."""
+"""What the labs about receivers share: their rules in TeX, and the SINR curve."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from chalknet.labs.lab import AnyLab
 from chalknet.labs.view import View
 from chalknet.picture import AnyMark, Axis, Lines, Panel, Rule, round_up, tint
 from chalknet.picture.panels import Place
-
-
-def rerun(lab: AnyLab, steps: int | None = None, **changes: Any) -> AnyLab:
-    """The same run with some settings changed, by default for as many steps."""
-    other = lab.start(seed=lab.seed, **{**dict(lab.settings), **changes})
-    other.learner.advance(steps or lab.step)
-    return other
 
 
 def in_decibels(value: float) -> str:

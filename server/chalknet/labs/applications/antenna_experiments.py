@@ -4,7 +4,7 @@ import numpy as np
 
 from chalknet.labs.lab import AnyLab
 from chalknet.labs.presets import Experiment
-from chalknet.labs.reception import rerun
+from chalknet.labs.rerun import rerun
 
 
 def _shortfall(lab: AnyLab) -> float:

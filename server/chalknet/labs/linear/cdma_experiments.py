@@ -4,7 +4,7 @@ from typing import Any
 
 from chalknet.labs.lab import AnyLab
 from chalknet.labs.presets import Experiment
-from chalknet.labs.reception import rerun
+from chalknet.labs.rerun import rerun
 
 
 def _sinr_with(lab: AnyLab, **changes: Any) -> float:

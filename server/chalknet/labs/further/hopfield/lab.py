@@ -17,6 +17,7 @@ from chalknet.labs.further.hopfield.memories import MOST_DRAWN, NEURONS, SIDE
 from chalknet.labs.further.strokes import StrokeSettings, cells_crossed, squares
 from chalknet.labs.lab import Lab
 from chalknet.labs.presets import Experiment
+from chalknet.labs.rerun import rerun
 from chalknet.labs.view import View
 from chalknet.learners.hopfield import Hopfield, HopfieldParams
 from chalknet.learners.hopfield_capacity import Capacity
@@ -68,9 +69,7 @@ def _stuck(lab: "HopfieldLab") -> bool:
 
 
 def _projection_recalls(lab: "HopfieldLab") -> bool:
-    twin = HopfieldLab(lab.settings.model_copy(update={"rule": "projection"}), lab.data, lab.seed)
-    twin.learner.advance(lab.steps)
-    return twin.measure()["wrong"] == 0
+    return rerun(lab, lab.steps, rule="projection").measure()["wrong"] == 0
 
 
 def _collapses(lab: "HopfieldLab") -> bool:

@@ -2,7 +2,7 @@
 
 from chalknet.labs.lab import AnyLab
 from chalknet.labs.presets import Experiment
-from chalknet.labs.reception import rerun
+from chalknet.labs.rerun import rerun
 
 
 def _feedback_wins(lab: AnyLab) -> bool:
