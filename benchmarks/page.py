@@ -24,6 +24,8 @@ window.answers = [];
 let asked = null;
 const note = (event) => { asked = { at: event.timeStamp, after: requested }; };
 document.addEventListener("pointerdown", note, true);
+// On top of a point, a press might begin a drag, so the click counts from its release.
+document.addEventListener("pointerup", (event) => asked?.after === requested && note(event), true);
 document.addEventListener("chalknet-command", note, true);
 document.addEventListener("chalknet-frame", () => {
   if (!asked || confirmed <= asked.after || confirmed < requested || shown.transport.hurrying) return;

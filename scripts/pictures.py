@@ -16,13 +16,13 @@ from scripts.browser import advance, chromium, new_page, open_lab, serve, settle
 
 ROOT = Path(__file__).parents[1]
 THUMBNAIL = (420, 280)
-SECONDS_IN = 6
+SECONDS_IN = 9
 
 _ONLY_THE_STAGE = """
 .row.stage .panel:first-child .canvas-box { position: fixed; z-index: 9; top: 0; left: 0; background: var(--paper);
-  width: 690px; height: 490px; font-size: 17px }
+  width: 594px; height: 396px; font-size: 15px }
 """
-_PLOT = {"x": 76, "y": 36, "width": 594, "height": 396}
+_PLOT = {"x": 0, "y": 0, "width": 594, "height": 396}
 
 
 def _shot(page: Page, **options: object) -> Image.Image:
@@ -40,7 +40,7 @@ def _steps_after(lab_id: str, seconds: float) -> int:
 
 def thumbnails(browser: Browser, address: str, lab_id: str) -> None:
     page = new_page(browser)
-    open_lab(page, address, lab_id)
+    open_lab(page, address, f"{lab_id}?bare")
     advance(page, _steps_after(lab_id, SECONDS_IN))
     page.add_style_tag(content=_ONLY_THE_STAGE)
     for suffix in ("", "-dark"):

@@ -23,6 +23,7 @@ from chalknet.web.protocol import Ack, ClassNews, ClassState, Hello, Notice, Req
 log = logging.getLogger(__name__)
 
 MOST_UNACKNOWLEDGED = 2
+"""And one more for the answer to a request, which should not wait behind routine frames."""
 MOST_GUEST_PAGES = 4
 
 _latest: tuple[Screen, Frame] | None = None
@@ -47,12 +48,17 @@ class Connection(Link):
         self._offered: Frame | None = None
         self._held: Set[int] = frozenset()
         self._unacknowledged = 0
+        self._asked = self._answered = 0
         self._class_changed = False
         self._guest_messages = Allowance(rate=200, burst=400)
 
     @property
     def ready(self) -> bool:
-        return self._unacknowledged + len(self._newest) < MOST_UNACKNOWLEDGED
+        return self._unacknowledged + len(self._newest) < self._window
+
+    @property
+    def _window(self) -> int:
+        return MOST_UNACKNOWLEDGED + (self._asked > self._answered)
 
     def offer(self, screen: Screen, confirmed: int) -> None:
         self._offered = _frame_of(screen, self._offered)
@@ -92,6 +98,7 @@ class Connection(Link):
                 self._news.set()
             self._room.scheduler.wake()
         elif isinstance(message, Request) and self._room:
+            self._asked = message.number
             await self._room.command(self, message.number, message.command, message.gesture)
 
     async def _enter(self, hello: Hello) -> None:
@@ -120,9 +127,10 @@ class Connection(Link):
         return self._registry.open(await asyncio.to_thread(lambda: Session(lab_type.start())), self._tier)
 
     async def _send_news(self) -> None:
-        if self._newest and self._unacknowledged < MOST_UNACKNOWLEDGED:
+        if self._newest and self._unacknowledged < self._window:
             self._unacknowledged += 1
             frame, confirmed = self._newest.pop()
+            self._answered = confirmed
             message, self._held = frame.message(self._held, confirmed), frame.layers.keys()
             await self._socket.send_bytes(message)
         if self._class_changed and self._room:

@@ -39,7 +39,7 @@ class Ack(Message):
     """This many more frames have been painted."""
 
     type: Literal["ack"] = "ack"
-    frames: int = Field(default=1, ge=1, le=2)
+    frames: int = Field(default=1, ge=1, le=3)
 
 
 @dataclass(frozen=True)

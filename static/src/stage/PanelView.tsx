@@ -3,12 +3,13 @@ import { computed, type Signal, useSignal } from "@preact/signals";
 import type { RefObject } from "preact";
 import { useCallback, useLayoutEffect, useRef } from "preact/hooks";
 import { send, sendLatest } from "../connection";
+import { bare } from "../options";
 import type { Plot } from "../paint/plot";
 import { paintGlyph } from "../paint/points";
 import { HOME } from "../paint/projection";
 import { classRole } from "../paint/theme";
 import type { AddPoints, Panel } from "../protocol";
-import { focus, outbox, screen } from "../store";
+import { focus, notice, outbox, screen } from "../store";
 import { grabbable, tappable } from "./gestures";
 import { DATA_HANDLE, describeAt } from "./hits";
 import { type Cursor, listen } from "./input";
@@ -56,11 +57,16 @@ export function PanelView({ panel, summary, run }: Props) {
     if (holdsData) camera.value = HOME;
   }, [holdsData && [panel.x.name, panel.y.name, panel.x.low, panel.x.high].join()]);
 
+  useLayoutEffect(() => {
+    if (plot.current && plot.current.projection.panel === panel) paintUnconfirmed(pending, plot.current);
+  }, [pending]);
+
+  // A notice may be a refusal, and painting again takes the refused point away.
   const painted = useCallback(
     (fresh: Plot) => {
       plot.current = fresh;
       paintings.set(canvas.current as HTMLCanvasElement, fresh);
-      paintUnconfirmed(pending, fresh);
+      if (holdsData) paintUnconfirmed(unconfirmed.peek(), fresh);
       // What lies under the cursor may have changed.
       cursor.value &&= { ...cursor.value };
       const window: [number, number, number, number] = [...fresh.projection.x.range, ...fresh.projection.y.range];
@@ -70,7 +76,7 @@ export function PanelView({ panel, summary, run }: Props) {
       reported.current = window.join();
       sendLatest({ type: "look", window });
     },
-    [pending, holdsData, run],
+    [notice.value, holdsData, run],
   );
 
   const touchable =
@@ -86,6 +92,7 @@ export function PanelView({ panel, summary, run }: Props) {
         <Picture
           panel={panel}
           camera={camera.value}
+          bare={bare}
           canvas={canvas}
           painted={painted}
           role="img"
