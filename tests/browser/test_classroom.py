@@ -56,6 +56,8 @@ def swipe(phone, places):
         device.send(
             "Input.dispatchTouchEvent", {"type": "touchMove" if index else "touchStart", "touchPoints": [place]}
         )
+    # A finger lifted at speed is a fling, and Chromium takes the next tap as stopping it.
+    phone.wait_for_timeout(200)
     device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
