@@ -62,7 +62,7 @@ def readme_animation(browser: Browser, address: str) -> None:
         page.wait_for_timeout(250)
         frames.append(_shot(page).resize((960, 570), Image.Resampling.LANCZOS))
         reached = step
-    palette = frames[len(frames) // 2].quantize(128)
+    palette = frames[-1].quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [700, *[140] * (len(rest) - 1), 1800]
     first.save(ROOT / "docs" / "som.gif", save_all=True, append_images=rest, duration=durations, loop=0)
