@@ -78,8 +78,11 @@ class Settings(Params):
 @lru_cache(maxsize=4)
 def _noise(seed: int, color: float) -> tuple[Floats, Floats]:
     """The windows' noise and the long record's, of variance 1, with correlation ρᵏ between moments k apart."""
-    white = np.random.default_rng([seed, 1]).standard_normal(WINDOWS * TAPS + RECORD)
-    stream = np.asarray(scipy.signal.lfilter([math.sqrt(1 - color**2)], [1, -color], white)) if color else white
+    stream = np.random.default_rng([seed, 1]).standard_normal(WINDOWS * TAPS + RECORD)
+    if color:
+        # n(t) − ρ n(t − 1) is white. Importing scipy.signal to filter it would stall the server for half a second.
+        diagonals = np.outer([1, -color], np.ones(len(stream)))
+        stream = scipy.linalg.solve_banded((1, 0), diagonals, math.sqrt(1 - color**2) * stream)
     return stream[:-RECORD].reshape(WINDOWS, TAPS), stream[-RECORD:]
 
 
@@ -296,7 +299,7 @@ class MatchedFilter(Lab[Settings, PCA]):
             Points([[1, power]], role="class1", shape="dot", labels=["E[y²]"]),
         ]
         y = Axis("λ", 0, 2.5 * round_up(max(float(variances[0]), predicted) / 2.2))
-        return Panel("eigenvalues", "The largest eigenvalues of R", Axis("", 0.3, 12.7, whole=True), y, marks)
+        return Panel("eigenvalues", "The largest eigenvalues of R", Axis("rank", 0.3, 12.7, whole=True), y, marks)
 
     def _card(self, metrics: Mapping[str, float]) -> Card:
         settings, state = self.settings, self.learner.state
