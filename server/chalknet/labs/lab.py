@@ -127,13 +127,18 @@ class Lab(ABC, Generic[P, L]):
             return self.learner.predict(x)
         raise InputError(f"The {self.id} lab makes no predictions.")
 
+    @property
+    def pass_steps(self) -> int:
+        """How many steps it takes to meet every training sample once."""
+        return max(len(self.samples.x), 1)
+
     def events(self) -> int:
         """How many of `event` there have been."""
-        return self.learner.state.step // max(len(self.samples.x), 1)
+        return self.learner.state.step // self.pass_steps
 
     def steps_to_event(self) -> int:
         """How many steps can be taken without passing the next event."""
-        count = max(len(self.samples.x), 1)
+        count = self.pass_steps
         return count - self.learner.state.step % count if type(self).events is Lab.events else 1
 
     def pace(self) -> float:

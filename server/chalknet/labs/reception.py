@@ -1,11 +1,13 @@
-"""What the labs about receivers share: their rules in TeX, and the SINR curve."""
+"""What the labs about receivers share: their rules in TeX, their filters as bars, and the SINR curve."""
 
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from chalknet.arrays import Floats
 from chalknet.labs.view import View
-from chalknet.picture import AnyMark, Axis, Lines, Panel, Rule, round_up, tint
+from chalknet.picture import AnyMark, Axis, Lines, Panel, Points, Role, Rule, bars, round_up, tint
 from chalknet.picture.panels import Place
 
 
@@ -16,6 +18,17 @@ def in_decibels(value: float) -> str:
 def update_formula(rule: str, error: str = "e", weights: str = "w", inputs: str = r"\mathbf x") -> str:
     push = rf"{error}\, \mathbf P {inputs}" if rule == "rls" else rf"\mu\, {error}\, {inputs}"
     return rf"\mathbf {weights} \leftarrow \mathbf {weights} + " + tint("update", push)
+
+
+def against_theory(
+    places: ArrayLike, values: Floats, predicted: Floats, reach: float, role: Role, legend: str
+) -> list[AnyMark]:
+    """A filter as bars, cut off at ±`reach`, with a ring where each should end."""
+    size = 4 if len(values) < 25 else 3
+    return [
+        bars(places, np.clip(values, -reach, reach), role=role, fill=0.7),
+        Points(np.column_stack([places, predicted]), shape="ring", role="theory", size=size, legend=legend),
+    ]
 
 
 def sinr_axis(lowest: float, best: float) -> Axis:

@@ -183,12 +183,9 @@ class ImageCoding(Lab[Settings, PCA]):
         """The first mask takes tens of blocks, and the last takes thousands."""
         return min(1 + self.step / 50, 50)
 
-    def events(self) -> int:
-        return self.step // max(len(self.learner.x), 1)
-
-    def steps_to_event(self) -> int:
-        count = max(len(self.learner.x), 1)
-        return count - self.step % count
+    @property
+    def pass_steps(self) -> int:
+        return max(len(self.learner.x), 1)
 
     @property
     def status(self) -> Status:

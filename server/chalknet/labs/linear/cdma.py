@@ -12,7 +12,7 @@ from chalknet.errors import InputError
 from chalknet.labs.edits import Edit, Handle, SetValues
 from chalknet.labs.lab import Lab
 from chalknet.labs.linear.cdma_experiments import EXPERIMENTS
-from chalknet.labs.reception import in_decibels, sinr_axis, sinr_curve, update_formula
+from chalknet.labs.reception import against_theory, in_decibels, sinr_axis, sinr_curve, update_formula
 from chalknet.labs.view import View
 from chalknet.learners.cdma import ADAPTIVE, LOUDEST, QUIETEST, REDUCED, CdmaParams, Receiver
 from chalknet.learners.wiener_problem import decibels
@@ -139,7 +139,9 @@ class CdmaLab(Lab[CdmaParams, Receiver]):
                 legend="predicted limit",
             ),
             Points(arriving[:1], shape="dot", role="before", size=size),
-            Points(arriving[1:], shape="dot", size=size, drag="loudness", keys=np.arange(1, users), legend="arrives"),
+            Points(
+                arriving[1:], shape="dot", size=size, drag="loudness", keys=np.arange(1, users), legend="as it arrives"
+            ),
         ]
         numbers = [1, *range(1 + (stride := users // 7 + 1), users + 1 - users // 10, stride)]
         ticks = [*((float(user), str(user)) for user in numbers), (float(places[-1]), "noise")]
@@ -180,19 +182,16 @@ class CdmaLab(Lab[CdmaParams, Receiver]):
 
     def _outputs(self, w: Floats) -> Panel:
         bits, x = (part[:SHOWN_BITS] for part in self._trial)
-        outputs = np.column_stack([np.arange(SHOWN_BITS), np.clip(x @ w, -4.9, 4.9)])
+        outputs = np.column_stack([np.arange(SHOWN_BITS), np.clip(x @ w, -2.9, 2.9)])
         marks: list[AnyMark] = [Rule("y", 0, role="before", width=1), Points(outputs, classes=bits > 0, size=2.5)]
         return Panel(
-            "outputs", "Outputs, colored by the bit sent", Axis("test bit", 0, SHOWN_BITS), Axis("y", -5, 5), marks
+            "outputs", "Outputs, colored by the bit sent", Axis("test bit", 0, SHOWN_BITS), Axis("y", -3, 3), marks
         )
 
     def _weights(self, w: Floats) -> Panel:
         limit, chips = self.learner.limit, np.arange(1, len(w) + 1)
         reach = math.ceil(8 * max(np.abs(limit).max(), 0.1)) / 5
-        marks: list[AnyMark] = [
-            bars(chips, np.clip(w, -reach, reach), role="update", fill=0.7),
-            Points(np.column_stack([chips, limit]), shape="ring", role="theory", size=3, legend="predicted limit"),
-        ]
+        marks = against_theory(chips, w, limit, reach, "update", "predicted limit")
         return Panel("weights", "The filter", Axis("chip", 0, len(w) + 1, whole=True), Axis("w", -reach, reach), marks)
 
     def _card(self, w: Floats) -> Card:

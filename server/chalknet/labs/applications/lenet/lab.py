@@ -97,12 +97,6 @@ class LenetLab(Lab[LenetSettings, Reader]):
     def pass_steps(self) -> int:
         return max(len(self.learner.x), 1)
 
-    def events(self) -> int:
-        return self.step // self.pass_steps
-
-    def steps_to_event(self) -> int:
-        return self.pass_steps - self.step % self.pass_steps
-
     def pace(self) -> float:
         """The kernels take shape in the first pass, and a long recipe should not take much longer than a short one."""
         return min((self.step + 100) / 4_000, max(1.0, self.learner.passes * self.pass_steps / 120_000))
@@ -210,7 +204,7 @@ class LenetLab(Lab[LenetSettings, Reader]):
         if 0 < self.step <= learner.end:
             pull = -learner.network.gradient(state.before, state.shown[None], np.array([state.label]))[place]
             size = learner.rates(self.step - 1)[place]
-            formulas.append(rf"= {tex(size, 4)} \cdot {{{tex(pull, 4)}}} = {tint('update', tex(size * pull, 5))}")
+            formulas.append(rf"= {tex(size, 4)} \cdot ({tex(pull, 4)}) = {tint('update', tex(size * pull, 5))}")
             newton += rf", \quad h = {tex(state.curvatures[place], 4)}"
         if damping:
             return Card(f"{sentence} Its curvature h scales its step.", [*formulas, newton])

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from chalknet.arrays import Floats
+from chalknet.labs.reception import against_theory
 from chalknet.learners.equalizer import Equalizer
 from chalknet.learners.wiener_problem import decibels
-from chalknet.picture import AnyMark, Axis, Panel, Points, Role, Rule, bars, figure, graph, segments
+from chalknet.picture import AnyMark, Axis, Panel, Points, Role, Rule, figure, graph, segments
 
 FREQUENCIES = 65
 REACH = 22.0
@@ -31,18 +32,14 @@ def channel_panel(equalizer: Equalizer) -> Panel:
     return Panel("channel", "Channel: drag the taps", x, y, marks, place="below")
 
 
-def _against_theory(values: Floats, best: Floats, role: Role, name: str) -> tuple[list[AnyMark], Axis]:
+def _against_wiener(values: Floats, best: Floats, role: Role, name: str) -> tuple[list[AnyMark], Axis]:
     lags, reach = np.arange(len(values)), math.ceil(3 * max(np.abs(best).max(), 0.3)) / 2
-    marks: list[AnyMark] = [
-        bars(lags, np.clip(values, -reach, reach), role=role, fill=0.7),
-        Points(np.column_stack([lags, best]), shape="ring", role="theory", size=4, legend="Wiener"),
-    ]
-    return marks, Axis(name, -0.7 * reach, reach)
+    return against_theory(lags, values, best, reach, role, "Wiener"), Axis(name, -0.7 * reach, reach)
 
 
 def weights_panel(equalizer: Equalizer) -> Panel:
     weights, taps = equalizer.state.weights[0], equalizer.taps
-    marks, y = _against_theory(weights, equalizer.best[0], "update", "weight")
+    marks, y = _against_wiener(weights, equalizer.best[0], "update", "weight")
     x = _lag_axis("tap", len(weights))
     if equalizer.feedback_taps:
         marks.append(Rule("x", taps - 0.5, role="before", width=1))
@@ -52,7 +49,7 @@ def weights_panel(equalizer: Equalizer) -> Panel:
 
 def response_panel(equalizer: Equalizer) -> Panel:
     response = equalizer.response
-    marks, y = _against_theory(response, equalizer.best[0] @ equalizer.paths, "ink", "gain")
+    marks, y = _against_wiener(response, equalizer.best[0] @ equalizer.paths, "ink", "gain")
     return Panel("response", "Together: ideally one spike", _lag_axis("delay", len(response)), y, marks)
 
 
