@@ -154,14 +154,16 @@ class AntennaLab(Lab[ArrayParams, Beamformer | ComplexICA]):
     def _scenery(self) -> list[AnyMark]:
         levels = -np.arange(0, DEPTH + 1, 10)
         places, bearings = element_places(self.settings), directions(self.settings.angles)
-        names = [f"{level:.0f} dB".replace("-", "−") for level in levels[:-1] + 0.0]
+        names = [f"{level:.0f} dB".replace("-", "−") for level in levels[:-2] + 0.0]
+        # Clear of the main beam and of its mirror image.
+        scale = np.outer(_radius(levels[:-2]), directions([-140 if bearings[0, 0] >= 0 else 140]))
         return [
             circles(np.zeros((len(levels), 2)), _radius(levels), role="faint", width=1),
             segments(HUB * bearings[:1], ORBIT * bearings[:1], role="class1", width=1.5),
             segments(HUB * bearings[1:], ORBIT * bearings[1:], role="alert", width=1.5),
             Lines(self._outline(self.optimum), closed=True, role="theory", dashed=True, legend="optimum"),
             Points(0.75 * HUB * places / np.abs(places).max(), shape="dot", size=2.2),
-            Text(np.outer(_radius(levels[:-1]) - 0.04, [0, -1]), names, role="before", size=11),
+            Text(scale, names, role="before", size=11),
         ]
 
     def _pattern(self, beams: Signal) -> Panel:

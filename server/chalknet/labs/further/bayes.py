@@ -281,7 +281,7 @@ class BayesLab(Lab[Settings, Bayes]):
         ]
         names = ("weight 1", "weight 2") if learner.curved else ("slope w", "bias b")
         x, y = (self._weight_axis(name, belief) for name in names)
-        note = "Each dot is one of the thin lines. An ellipse holds 95%."
+        note = "Dots: the thin lines. Ellipses hold 95%."
         return Panel("weights", self._weights_title, x, y, marks, equal=True, note=note)
 
     def _intervals(self, belief: Belief) -> Panel:

@@ -13,7 +13,7 @@ from chalknet.learners.backgammon.teacher import teacher_ratings
 from chalknet.picture import AnyMark, Boxes, Panel, Points, Text, bare
 
 LISTED = 5
-_BARS_FROM, _BARS_LENGTH = 0.46, 0.38
+_BARS_FROM, _BARS_LENGTH = 0.36, 0.5
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Candidates:
         x, y = bare(), bare(0.5 - LISTED, 0.5)
         if hidden:
             words = Text([[0.5, -2]], ["Hidden while you think."], role="before")
-            return Panel("moves", title, x, y, [words], place="below")
+            return Panel("moves", title, x, y, [words], place="below", height=0.8)
         listed = self.ranks[:LISTED]
         rows, ratings = -np.arange(len(listed)), self.ratings[listed]
 
@@ -78,4 +78,4 @@ class Candidates:
             ),
             Boxes(boxes(0, 1, 0.5), fill=0, hover="point", tap="choose" * playable, keys=-rows),
         ]  # fmt: skip
-        return Panel("moves", title, x, y, marks, place="below")
+        return Panel("moves", title, x, y, marks, place="below", height=0.8)

@@ -131,7 +131,7 @@ class BackgammonLab(Lab[Settings, Player]):
             Readout("Beats teacher", rates.get("wins_against_teacher", "–"), "theory"),
             Readout("You : it", f"{wins[0]} : {wins[1]}", board.ROLES[PERSON]),
         ]
-        return Picture([*panels, self._last_game(), self._win_rates(view)], self._card(), readouts, actions)
+        return Picture([*panels, self._win_rates(view), self._last_game()], self._card(), readouts, actions)
 
     def _chosen(self, candidates: Candidates, otherwise: int) -> int:
         ranks = range(len(candidates.ranks[:LISTED]))
@@ -207,7 +207,7 @@ class BackgammonLab(Lab[Settings, Player]):
         x = Axis("turn (click to see it)", 0, 100 if last.turns <= 100 else round_up(last.turns), whole=True)
         chance = Axis("blue wins", 0, 1, ticks=[(0, "0"), (0.5, "½"), (1, "1")])
         title = "The game it last studied" if last.taught else "Its last game"
-        return Panel("game", title, x, chance, marks, place="below", drag="review")
+        return Panel("game", title, x, chance, marks, drag="review")
 
     @property
     def _turn_explained(self) -> int:
@@ -222,7 +222,7 @@ class BackgammonLab(Lab[Settings, Player]):
             Lines(view.curve("wins_against_teacher"), role="theory", legend="the teacher"),
         ]
         x = Axis("games of training", 20, round_up(max(view.step, 1_000)), log=True)
-        y = Axis("", 0, 1, ticks=[(share / 4, f"{25 * share}%") for share in range(5)])
+        y = Axis("", 0, 1.03, ticks=[(share / 4, f"{25 * share}%") for share in range(5)])
         tests = self.learner.recent_tests().shape[1]
         note = f"Over its latest {tests} test games against each." if tests >= _FEWEST_TESTS else ""
         return Panel("wins", "Games won against", x, y, marks, note=note)

@@ -32,6 +32,7 @@ from chalknet.picture.motion import eased
 from chalknet.picture.subscripts import numbered
 
 MOST_STRIPS, MOST_ROWS_MEASURED, LONGEST_SOUND = 8, 5_000, 10
+MOST_DOTS = 1_200
 PARTY, TABLE = {"at_party": (True,)}, {"at_party": (False,)}
 Meters = Annotated[float, Field(ge=0, le=10)]
 
@@ -240,9 +241,12 @@ class Cocktail(Lab[Settings, ICA]):
             self._heard,
             panels.blends("output", "What ICA gives back", outputs, self.party, moving,
                           place="below", height=1.25),
-            view.curves("The least clear guest", "dB", {"separation": ("", "ink")}, unit="iterations", marks=(alone,),
-                        top=50 if view.metrics["separation"] < 50 else party.CLEAREST),
+            view.curves("The least clear guest", "separation, dB", {"separation": ("", "ink")}, unit="iterations",
+                        marks=(alone,), top=50 if view.metrics["separation"] < 50 else party.CLEAREST),
         ]  # fmt: skip
+        if learner.sources > 1:
+            moments = learner.x[:: len(learner.x) // round(MOST_DOTS * view.detail) + 1] - learner.spectrum.mean
+            shown.append(panels.pair(moments @ moving[:2].T, outputs))
         plays = [Action(f"output {index}", name, kind="play") for index, name in enumerate(outputs)]
         actions = [Action("mixture 0", numbered("x", 0), kind="play"), *plays, join]
         return Picture(shown, self._card(), self._readouts(view.metrics), actions)

@@ -10,6 +10,8 @@ from chalknet.labs.applications.cocktail.party import BINS, DEPTH, WIDTH, Party
 from chalknet.picture import AnyMark, Axis, Boxes, Lines, Panel, Points, Role, Text, bare, class_role, graph, segments
 
 _POINTS_A_STRIP = 1_200
+_REACH = 4.0
+"""In deviations."""
 
 
 def room(party: Party) -> Panel:
@@ -24,7 +26,7 @@ def room(party: Party) -> Panel:
         Points(party.microphones, shape="dot", size=9, labels=numbers, drag="microphone", sound="mixture",
                tips=["a microphone: click to listen, or drag"] * len(numbers)),
     ]  # fmt: skip
-    note = "Drag a guest or a microphone; click to listen. Synthetic voices, and no echoes."
+    note = "Drag to move, click to listen. Synthetic voices, no echoes."
     return Panel("room", "The room", bare(-0.1, WIDTH + 0.1), bare(-0.1, DEPTH + 0.1), marks,
                  place="stage", equal=True, note=note)  # fmt: skip
 
@@ -51,6 +53,13 @@ def blends(id: str, title: str, names: Sequence[str], party: Party, unmixing: Fl
     for layer, role in enumerate(roles if party.hiss else roles[:-1]):
         marks.append(graph(across, np.hstack([tops[:, layer], tops[:, layer + 1, ::-1]]), role=role, fill=0.9, width=0))
     return Panel(id, title, bare(0, BINS - 1), _strip_axis(names), marks, **layout)
+
+
+def pair(y: Floats, names: Sequence[str]) -> Panel:
+    """A blend is a slanted cloud. Independent outputs line up with the axes."""
+    dots = Points(y / np.maximum(y.std(axis=0), 1e-12), role="update", shape="dot", size=1.5, opacity=0.45)
+    x, up = (Axis(name, -_REACH, _REACH) for name in names[:2])
+    return Panel("pair", "Two outputs, moment by moment", x, up, [dots], equal=True)
 
 
 def signals(

@@ -15,10 +15,10 @@ from chalknet.learners.lenet.wiring import KERNEL, MAP_COUNT, MAP_SIDES, READS, 
 from chalknet.picture import AnyMark, Boxes, Panel, Points, Text, Tiles, bare, bars, segments
 
 POINT = "point"
-_LARGE, _LOWER, _LEFT, _PITCH = 4.1, 4.7, 4.6, 1.35
+_LARGE, _LOWER, _LEFT, _PITCH = 4.1, 4.6, 4.6, 1.35
 """The side of the two blocks on the left, the top of the lower one, where the layers begin, and a map's room."""
 _RIGHT = _LEFT + MAP_COUNT * _PITCH
-_HEADING_RISE = 0.26
+_TOP, _HEADING_RISE = 11.1, 0.36
 _PALE = 1.5
 """Most signals are near ±1, and in full color they would drown the focus."""
 
@@ -70,11 +70,11 @@ def _large(top: float, count: int, cells: int) -> Squares:
     )
 
 
-_INPUT = _large(9.45, 1, SIDE)
-_EIGHTS = (_row(5.95, 0, 1).centers[:, None] + _grid(-0.62, 0, 4, 8, 0.31)).reshape(-1, 2)
-_KERNELS = _row(9.45, 1.2, KERNEL), Squares(_EIGHTS, 0.28, KERNEL)
-_MAPS = _row(7.7, 1.2, MAP_SIDES[0]), _row(4.8, 1.2, MAP_SIDES[1])
-_DENSE = Squares(_grid(_LEFT + 0.75, 9.5, 10, DENSE_UNITS, 1.47), 1.36, SIDE)
+_INPUT = _large(_TOP, 1, SIDE)
+_EIGHTS = (_row(7.0, 0, 1).centers[:, None] + _grid(-0.62, 0, 4, 8, 0.31)).reshape(-1, 2)
+_KERNELS = _row(_TOP, 1.2, KERNEL), Squares(_EIGHTS, 0.28, KERNEL)
+_MAPS = _row(9.05, 1.2, MAP_SIDES[0]), _row(5.5, 1.2, MAP_SIDES[1])
+_DENSE = Squares(_grid(_LEFT, _TOP + 0.06, 10, DENSE_UNITS, 1.62), 1.5, SIDE)
 _POINTABLE = (*_KERNELS, *_MAPS, _DENSE)
 _KEYS_EACH = 100
 
@@ -195,8 +195,8 @@ def _map_layers(network: MapNetwork, w: Floats, signals: list[Floats], focus: Fo
         _heading(_MAPS[0], "12 maps of 8×8"),
         _heading(_KERNELS[1], "8 kernels for each map below"),
         _heading(_MAPS[1], "12 maps of 4×4"),
-        _heading(mosaic, f"Map {focus.map + 1}’s {side**2} units"),
-        (0.05, 0.28, "share one kernel" if tied else "share nothing"),
+        (0.05, _LOWER + 1.05, f"Map {focus.map + 1}’s units"),
+        (0.05, _LOWER + 0.3, "share a kernel" if tied else "share nothing"),
     ]
     return [*marks, _sensors(0, 1, 2, 3)], headings
 
@@ -237,11 +237,11 @@ def network_panel(
         note = "Point at a map for a unit’s field, or at a kernel for a weight’s copies."
     count = len(signals[-1])
     pitch = (_RIGHT - _LEFT) / count
-    hidden = Squares(_grid(_LEFT, 3.05, count, count, pitch), 0.85 * pitch, 1)
+    hidden = Squares(_grid(_LEFT, 3.45, count, count, pitch), 0.85 * pitch, 1)
     headings += [
         _heading(_INPUT, "16×16 pixels"),
         _heading(hidden, f"{count} hidden units"),
-        (_LEFT, 2.22, "10 outputs"),
+        (_LEFT, 2.4, "10 outputs"),
     ]
     marks = [
         _INPUT.tiles(image, palette="gray", low=-1, high=1),
@@ -251,5 +251,5 @@ def network_panel(
         Text([heading[:2] for heading in headings], [heading[2] for heading in headings], align="left", size=12),
     ]
     return Panel(
-        "network", title, bare(0, _RIGHT), bare(0, 10), marks, place="stage", equal=True, height=1.1, note=note
+        "network", title, bare(0, _RIGHT), bare(0, _TOP + 0.7), marks, place="stage", equal=True, height=1.2, note=note
     )

@@ -242,7 +242,7 @@ class Speech(Lab[Settings, WordReader]):
         path = material.standardized(frames)
         hits = learner.hits(path)
         beliefs = learner.read(hits[None])[0]
-        note = f"Like colors are like sounds. {corpus.note}"
+        note = f"Similar sounds have similar colors. {corpus.note}"
         shown = [
             panels.word_map(learner.som, title, learner.winners(path), others, note),
             panels.reading(corpus.vocabulary, beliefs, said, self._examples()),
@@ -263,9 +263,9 @@ class Speech(Lab[Settings, WordReader]):
         tested, learner = self.material.tested, self.learner
         if learner.needs() or not len(tested):
             return []
-        start = Rule("x", self.settings.map_steps, role="before", label="map done")
+        start = Rule("x", self.settings.map_steps, role="before", legend="the map is done")
         curve = view.curves(
-            "Test words misread", "share", {"test_error": ("", "ink")}, top=1, marks=(start,), note=_QUOTED
+            "Test words misread", "share wrong", {"test_error": ("", "ink")}, top=1, marks=(start,), note=_QUOTED
         )
         read = self._test_readings() if learner.mapped else np.zeros(0, np.int64)
         tested = tested[: len(read)]
@@ -285,11 +285,13 @@ class Speech(Lab[Settings, WordReader]):
     def _readouts(self, metrics: Mapping[str, float]) -> list[Readout]:
         if not metrics:
             return []
-        right = [Readout("Test right", percent(1 - metrics["test_error"]))] if "test_error" in metrics else []
+        right = [Readout("Words right", percent(1 - metrics["test_error"]))] if "test_error" in metrics else []
+        if self.settings.search != "local":
+            return right
         return [
             *right,
-            Readout("Local saves", f"{1 - metrics['local_cost']:.0%}".replace("-", "−")),
-            Readout("Local is right", f"{metrics['local_agreement']:.0%}"),
+            Readout("Work saved", f"{1 - metrics['local_cost']:.0%}".replace("-", "−")),
+            Readout("True winners", f"{metrics['local_agreement']:.0%}"),
         ]
 
     def _actions(self) -> list[Action]:

@@ -61,8 +61,8 @@ def reading(vocabulary: Sequence[str], beliefs: Floats, said: int | None, exampl
 def spectrogram(spectra: Floats) -> Panel:
     seconds = len(spectra) * HOP / SAMPLE_RATE
     field = Field(spectra.T, (0, seconds, 0, BANDS), palette="heat", low=float(np.log(FLOOR)), high=-0.5)
-    y = Axis("", 0, BANDS, ticks=[(2, "low"), (BANDS - 2, "high")])
-    return Panel("spectra", "Its frames", Axis("seconds", 0, seconds), y, [field], place="below")
+    y = Axis("frequency", 0, BANDS, ticks=[(2, "low"), (BANDS - 2, "high")])
+    return Panel("spectra", "Its spectrum over time", Axis("seconds", 0, seconds), y, [field], place="below")
 
 
 def hit_maps(som: Som, hits: Floats) -> Panel:

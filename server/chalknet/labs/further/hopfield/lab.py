@@ -234,7 +234,7 @@ class HopfieldLab(Lab[Settings, Hopfield | Capacity]):
         if isinstance(network, Capacity):
             return panels.capacity_picture(network)
         state, memory = network.state, network.x[chosen]
-        marks: list[AnyMark] = [panels.mistakes(state.neurons, memory, 3.5)]
+        marks: list[AnyMark] = [panels.mistakes(state.neurons, memory, 5)]
         if state.neuron >= 0:
             marks.append(
                 Boxes(squares(np.array([state.neuron]), SIDE), role="update", fill=0.6 * state.flipped, width=4)
