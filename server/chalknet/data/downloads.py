@@ -23,7 +23,7 @@ Progress = Callable[[float], None]
 _PATIENCE_SECONDS = 15
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ZipDigits:
     images: NDArray[np.float32]
     """16×16 each, with ink 1 and paper −1."""

@@ -24,7 +24,7 @@ def digit_set(name: str) -> DigitSet:
     if name == "mnist":
         return _mnist()
     if downloads.is_present("usps"):
-        return _usps()
+        return _usps(*downloads.usps())
     return DigitSet(np.empty((0, 256)), np.empty(0, np.int64), np.empty((0, 256), np.float32), np.empty(0, np.int64))
 
 
@@ -37,8 +37,7 @@ def _mnist() -> DigitSet:
 
 
 @cache
-def _usps() -> DigitSet:
-    train, test = downloads.usps()
+def _usps(train: downloads.ZipDigits, test: downloads.ZipDigits) -> DigitSet:
     return DigitSet(
         train.images.reshape(-1, 256).astype(np.float64), train.labels, test.images.reshape(-1, 256), test.labels
     )
