@@ -82,4 +82,5 @@ def bursts_panel(equalizer: Equalizer, chances: tuple[float, float, float] | Non
         )
     ticks = [(float(length), f"{length}{'+' * (length == LONGEST_BURST)}") for length in lengths.tolist()]
     x = Axis("wrong decisions in a row", 0.4, LONGEST_BURST + 0.6, ticks=ticks)
-    return Panel("bursts", "Bursts of errors", x, Axis("share", 0, 1), marks)
+    note = "" if counts.any() else "None yet. Add noise, or spoil a decision."
+    return Panel("bursts", "Bursts of errors", x, Axis("share", 0, 1), marks, note=note)
