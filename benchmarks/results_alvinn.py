@@ -1,10 +1,9 @@
 """What fabricated views do for ALVINN, as the median of five seeds.
 
-python -m benchmarks.results_alvinn
+python -m benchmarks results_alvinn
 """
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import cpu_seconds
 from chalknet.learners.alvinn.driver import GUST_EVERY, Driver, DriverParams
@@ -19,7 +18,7 @@ def trial(params: DriverParams, seed: int) -> list[float]:
     return [seconds, *(driver.departures_on(ROADS, GUSTS * GUST_EVERY, gusts=gusts) for gusts in (False, True))]
 
 
-def results() -> None:
+def main() -> None:
     Driver(DriverParams()).advance(1)
     print(f"Departures from {ROADS} unseen simulated roads of {GUSTS * GUST_EVERY * STRIDE:g} m.")
     print(
@@ -34,8 +33,3 @@ def results() -> None:
         columns = "".join(f"{f'{np.median(each):g} ({each.min():g} to {each.max():g})':>18}" for each in counts)
         print(f"{name:<34}{np.median(seconds):>22.2f}{columns}", flush=True)
     print("Target: fabricated views at least halve the departures, within 15 s.")
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        results()

@@ -1,16 +1,14 @@
 """How well the backgammon network plays, as the median of five seeds. It takes about four minutes.
 
-    python -m benchmarks.results_backgammon [PUBEVAL_WEIGHTS.json]
+    python -m benchmarks results_backgammon
 
 Pubeval is only ever an opponent in these matches: nothing is learned from it.
 """
 
-import sys
 from pathlib import Path
 from time import process_time
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks import pubeval
 from chalknet.learners.backgammon.player import Player, PlayerParams
@@ -61,9 +59,9 @@ def results(file: Path) -> None:
             show(name, against_pubeval(players, 2_000), ".1%", "published: noise helped" * noise)
 
 
-if __name__ == "__main__":
-    source = Path(sys.argv[1]) if sys.argv[1:] else pubeval.EXTERNAL / "pubeval_weights.json"
-    if not source.is_file():
-        sys.exit(f"Skipped: pubeval's weights are not at {source}.")
-    with threadpool_limits(1):
+def main() -> None:
+    source = pubeval.EXTERNAL / "pubeval_weights.json"
+    if source.is_file():
         results(source)
+    else:
+        print("Skipped: pubeval's weights are not here.")

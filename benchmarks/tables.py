@@ -1,7 +1,7 @@
 """Reading 100,000 rows of 50 columns, from bytes to a data set, against the three seconds that it may take."""
 
 import io
-import os
+import time
 import zipfile
 from collections.abc import Callable, Iterator
 
@@ -57,12 +57,12 @@ def cases() -> Iterator[tuple[str, bytes]]:
 
 def main() -> None:
     for name, content in cases():
-        # Workbooks are unpacked in a child process, whose time counts too.
-        began = sum(os.times()[:4])
+        # Workbooks are unpacked in a child process, so this is time by the clock.
+        began = time.perf_counter()
         try:
             table = read_table(content)
             data = dataset_of(table, guess_choice(table, ["classes"]), ["classes"])
             assert (len(table), len(data.features)) == (ROWS, COLUMNS - 1)
         except InputError:
             assert name.startswith("refusing")
-        report(f"{name} ({len(content) / 2**20:.0f} MB)", sum(os.times()[:4]) - began, ALLOWED_SECONDS, 1)
+        report(f"{name} ({len(content) / 2**20:.0f} MB)", time.perf_counter() - began, ALLOWED_SECONDS, 1)

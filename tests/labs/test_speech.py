@@ -10,7 +10,7 @@ from chalknet.data.dataset import Dataset
 from chalknet.data.media import Media
 from chalknet.engine.scene import open_scene, read_scene, scene_of
 from chalknet.engine.session import Session
-from chalknet.engine.warm import load_downloads
+from chalknet.engine.warm import preload
 from chalknet.errors import InputError
 from chalknet.labs.applications.speech.lab import Speech
 from chalknet.labs.applications.speech.material import material_of
@@ -142,7 +142,7 @@ def test_real_digits_that_were_loaded_ahead_are_not_analyzed_again(monkeypatch):
     arrived = words.Corpus(words.DIGITS, *parts, "")
     monkeypatch.setattr(words, "spoken_digits", lambda: arrived)
     monkeypatch.setattr(downloads, "is_present", lambda name: True)
-    load_downloads(Speech)
+    preload(Speech)
     monkeypatch.delattr("chalknet.labs.applications.speech.material.cepstra")
     for stranger in (False, True):
         assert "test_error" in Speech.start(dataset="fsdd", stranger=stranger).measure()
@@ -152,7 +152,7 @@ def test_a_damaged_download_is_reported_only_when_it_is_chosen(monkeypatch, tmp_
     (damaged := tmp_path / "fsdd.npz").write_text("no archive")
     monkeypatch.setattr(downloads, "stored_at", lambda name: damaged)
     monkeypatch.setattr(words, "_spoken_digits", words._spoken_digits.__wrapped__)
-    load_downloads(Speech)
+    preload(Speech)
     with pytest.raises(InputError, match="damaged"):
         Speech.start(dataset="fsdd")
 

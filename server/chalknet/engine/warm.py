@@ -30,14 +30,14 @@ def prepare(lab_type: type[AnyLab]) -> None:
     if lab_type not in _prepared:
         exercise(lab_type.start())
         describe_lab(lab_type)
-        load_downloads(lab_type)
+        preload(lab_type)
         _prepared.add(lab_type)
 
 
-def load_downloads(lab_type: type[AnyLab]) -> None:
+def preload(lab_type: type[AnyLab]) -> None:
     # A damaged set is reported when someone chooses it, and must not keep the lab from opening.
     with suppress(InputError):
-        lab_type.load_downloads()
+        lab_type.preload()
 
 
 def exercise(lab: AnyLab) -> None:

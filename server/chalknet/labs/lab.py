@@ -197,8 +197,8 @@ class Lab(ABC, Generic[P, L]):
         return cls(cls.validate({**needed, **values}), data, seed)
 
     @classmethod
-    def load_downloads(cls) -> None:
-        """Caches what it needs of any downloaded data set, so that choosing the set does not hold up the scheduler."""
+    def preload(cls) -> None:
+        """Loads what a later choice may need, such as a downloaded data set, so that the scheduler is not held up."""
 
     @classmethod
     def validate(cls, values: Mapping[str, Any]) -> Any:

@@ -3,8 +3,11 @@
 import io
 import subprocess
 import sys
+import threading
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
+from subprocess import DEVNULL, PIPE
 
 from pydantic_core import from_json
 
@@ -25,25 +28,39 @@ def is_workbook(content: bytes) -> bool:
 def workbook_source(content: bytes, sheet: str | None) -> Source:
     if content.startswith(_ZIP):
         _check_unpacked_size(content)
-    command = [sys.executable, "-P", workbook_process.__file__, str(MOST_CELLS)]
-    request = workbook_process.request(sheet, content)
-    try:
-        finished = subprocess.run(command, input=request, capture_output=True, timeout=_MOST_SECONDS, check=False)
-    except subprocess.TimeoutExpired:
-        raise InputError(f"That workbook took more than {_MOST_SECONDS} seconds to open. Save it as CSV.") from None
-    if finished.returncode:
-        raise InputError(
-            f"That workbook spans more than the limit of {MOST_CELLS:,} cells, or is damaged. "
-            "Delete any stray cells far from the table, or save it as CSV."
-        )
-    lines = io.BytesIO(finished.stdout)
-    answer = from_json(lines.readline())
+    lines = _unpacked(workbook_process.request(sheet, content))
+    answer = from_json(next(lines))
     if "refusal" in answer:
         raise InputError(answer["refusal"])
     return Source(_rows(lines), sheet=answer["sheet"], sheets=tuple(answer["sheets"]))
 
 
-def _rows(lines: io.BytesIO) -> Iterator[Row]:
+def _unpacked(request: bytes) -> Iterator[bytes]:
+    """The other process's lines as they come, so that they are parsed while it writes the next."""
+    command = [sys.executable, "-P", workbook_process.__file__, str(MOST_CELLS)]
+    with subprocess.Popen(command, 2**20, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, pipesize=2**20) as child:
+        assert child.stdin
+        assert child.stdout
+        deadline = threading.Timer(_MOST_SECONDS, child.kill)
+        deadline.start()
+        try:
+            with suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(request)
+            yield from (line for line in child.stdout if line.endswith(b"\n"))
+            if not child.wait():
+                return
+            if deadline.finished.is_set():
+                raise InputError(f"That workbook took more than {_MOST_SECONDS} seconds to open. Save it as CSV.")
+            raise InputError(
+                f"That workbook spans more than the limit of {MOST_CELLS:,} cells, or is damaged. "
+                "Delete any stray cells far from the table, or save it as CSV."
+            )
+        finally:
+            deadline.cancel()
+            child.kill()
+
+
+def _rows(lines: Iterator[bytes]) -> Iterator[Row]:
     for line in lines:
         row = from_json(line)
         yield [str(cell).upper() if isinstance(cell, bool) else cell for cell in row] if _has_flags(line) else row

@@ -66,7 +66,7 @@ def main() -> None:
     except CalamineError as error:
         if "limit" in str(error):
             raise
-        sys.stdout.buffer.write(to_json({"refusal": DAMAGED}))
+        sys.stdout.buffer.write(to_json({"refusal": DAMAGED}) + b"\n")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter
 
 from chalknet.data import downloads
-from chalknet.engine.warm import load_downloads
+from chalknet.engine.warm import preload
 from chalknet.errors import InputError
 from chalknet.labs.catalog import labs
 from chalknet.labs.edits import Message
@@ -51,7 +51,7 @@ def _get(name: str) -> None:
     try:
         downloads.get(name, progress=note)
         for lab_type in labs().values():
-            load_downloads(lab_type)
+            preload(lab_type)
         outcome = Download(stage="absent")
     except InputError as error:
         outcome = Download(stage="failed", cause=str(error))

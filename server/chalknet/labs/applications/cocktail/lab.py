@@ -1,5 +1,6 @@
 """The cocktail party: ICA pulls apart the guests that several microphones hear, or the sources in a table's columns."""
 
+import importlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated
@@ -119,6 +120,10 @@ class Cocktail(Lab[Settings, ICA]):
             party.places(settings.spots, party.MICROPHONES)[: settings.microphones],
             settings.hiss,
         )
+
+    @classmethod
+    def preload(cls) -> None:
+        importlib.import_module("scipy.signal")
 
     def build(self) -> ICA:
         settings = self.settings

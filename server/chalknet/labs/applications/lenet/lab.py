@@ -82,7 +82,7 @@ class LenetLab(Lab[LenetSettings, Reader]):
     _judged: tuple[Floats, Verdicts] | None = None
 
     @classmethod
-    def load_downloads(cls) -> None:
+    def preload(cls) -> None:
         digit_set("usps")
 
     @cached_property

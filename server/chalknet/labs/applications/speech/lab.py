@@ -94,7 +94,7 @@ class Speech(Lab[Settings, WordReader]):
             recordings.check(data)
 
     @classmethod
-    def load_downloads(cls) -> None:
+    def preload(cls) -> None:
         if downloads.is_present("fsdd"):
             tested_paths(material_of(words.spoken_digits(), stranger=False), 0.0)
 
