@@ -69,7 +69,7 @@ def clicks(page: Page) -> str:
     dice, box = random.Random(0), page.locator("[data-panel=stage] canvas").bounding_box()
     assert box
     page.evaluate("answers.length = 0")
-    for _ in range(40):
+    for _ in range(100):
         page.mouse.click(
             box["x"] + dice.uniform(0.3, 0.8) * box["width"], box["y"] + dice.uniform(0.2, 0.8) * box["height"]
         )

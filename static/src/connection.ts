@@ -18,6 +18,8 @@ let unacknowledged = 0;
 /** The first frames show the room's old lab, if the address names another. They are not painted. */
 let opening = 0;
 
+const ANSWER_MILLISECONDS = 30;
+let sentAt = 0;
 let confirmedSoFar = 0;
 /** A server that has restarted needs to hear it again. */
 let lastLook: Command | null = null;
@@ -98,7 +100,9 @@ function showClass(state: ClassState | null) {
 function acknowledge() {
   if (unacknowledged) post({ type: "ack", frames: unacknowledged });
   unacknowledged = 0;
-  paint();
+  // A frame from before a command is about to be replaced, and painting it would delay the answer.
+  const outdated = outbox.value.length && newest?.confirmed === confirmedSoFar;
+  if (!(outdated && performance.now() - sentAt < ANSWER_MILLISECONDS)) paint();
 }
 
 function paint() {
@@ -124,8 +128,9 @@ export function send(command: Command, gesture?: string): number {
   flush();
   if (command.type === "look") lastLook = command;
   const request: Request = { type: "request", number: ++requests, command, gesture };
-  outbox.value = [...outbox.value, request];
   post(request);
+  if (!outbox.value.length) sentAt = performance.now();
+  outbox.value = [...outbox.value, request];
   return request.number;
 }
 

@@ -47,7 +47,10 @@ export function paintPanel(surface: Surface, panel: Panel, setting: Setting): Pl
   const floating = panel.editable && !panel.z;
   const room = width - 2 * pad - (floating ? margins.left + 3 * pad : 0);
   const legend = layOutLegend(bare ? [] : panel.marks, room, magnify);
-  const top = heading + (floating || !legend.height ? 0 : legend.height + 4 * magnify) + (title ? (legend.height && !floating ? 2 : 7) * magnify : 0);
+  const top =
+    heading +
+    (floating || !legend.height ? 0 : legend.height + 4 * magnify) +
+    (title ? (legend.height && !floating ? 2 : 7) * magnify : 0);
   const area = {
     x: Math.round(pad + margins.left),
     y: Math.round(top),
