@@ -76,6 +76,8 @@ def test_each_class_reaches_its_own_server(site, new_page, tmp_path):
         assert presenter.evaluate("shown.setup.data.count") == start
         phone.goto(way["link"])
         expect(presenter.get_by_text("It works: 1 joined")).to_be_visible(timeout=30_000)
+        # A canvas has its default width until it is first painted.
+        phone.wait_for_function("(document.querySelector('.touch-stage canvas')?.width ?? 300) != 300")
         phone.locator(".touch-stage canvas").tap()
         presenter.wait_for_function(f"shown.setup.data.count == {start + 1}")
 

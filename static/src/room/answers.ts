@@ -2,7 +2,7 @@
 import { computed, signal } from "@preact/signals";
 import type { Answer, ClassView, OwnPart, Respond, Tap } from "../protocol";
 import { tell } from "../store";
-import { part, pending, submit, view } from "./student";
+import { invitation, part, pending, submit, view } from "./student";
 
 export type Stroke = [number, number][];
 
@@ -29,6 +29,10 @@ export const answer = computed((): Partial<Answer> => {
 export const answerIsSafe = computed(() => !pending.value.some((input) => input.type === "answer"));
 
 let tappedAt = Number.NEGATIVE_INFINITY;
+// Each class counts its own rate.
+invitation.subscribe(() => {
+  tappedAt = Number.NEGATIVE_INFINITY;
+});
 
 /** The server enforces the limits. Checking here too spares a point that shows and then vanishes. */
 export function addPoint(xy: [number, number]) {
