@@ -92,6 +92,8 @@ def serve(
         click.echo(f"{where}  Open a lab and press Invite class.")
         _allow_many_sockets()
     threadpool_limits(1)
+    # scipy brings a BLAS of its own, which loads later.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # The default of 5 ms is how long a click would wait while a frame is being drawn.
     sys.setswitchinterval(0.001)
     config = uvicorn.Config(

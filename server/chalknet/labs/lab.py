@@ -71,17 +71,19 @@ class Lab(ABC, Generic[P, L]):
     scale_free: ClassVar[bool] = False
     """It learns alike in any unit and about any origin, so automatic scaling steps in only for unequal columns."""
 
-    def __init__(self, settings: P, data: Dataset, seed: int = 0) -> None:
+    def __init__(self, settings: P, data: Dataset, seed: int = 0, earlier: Self | None = None) -> None:
         self.check(data)
         self.settings, self.data, self.seed = settings, data, seed
         table = settings if isinstance(settings, DataSettings) else DataSettings()
-        self.samples = Samples(
-            data,
-            rescale=table.scale == "auto" and (data.spread.uneven or not self.scale_free),
-            holdout=table.holdout,
-            centered=self.centers(),
-            saturates=self.saturates,
-        )
+        self._sampling: dict[str, Any] = {
+            "rescale": table.scale == "auto" and (data.spread.uneven or not self.scale_free),
+            "holdout": table.holdout,
+            "centered": self.centers(),
+            "saturates": self.saturates,
+        }
+        # Rescaling a large table again for each move of a slider would make it stutter.
+        unchanged = earlier is not None and earlier.data is data and earlier._sampling == self._sampling
+        self.samples: Samples = earlier.samples if earlier and unchanged else Samples(data, **self._sampling)
         self.stage = Stage(self.samples, Plane.of(data, table.across, table.up))
         self.learner: L = self.build()
 
@@ -177,7 +179,7 @@ class Lab(ABC, Generic[P, L]):
             if not self.tasks:
                 raise InputError("This lab has no points to edit.")
             data = self.stage.edited(edit)
-        lab = type(self)(settings, data, self.seed)
+        lab = type(self)(settings, data, self.seed, self)
         if isinstance(edit, Handle):
             lab.learner.state = self.learner.state.model_copy(deep=True)
             lab.handle(edit)
