@@ -1,6 +1,6 @@
 """Speech, image coding, the matched filter and the cocktail party: medians of five seeds, at the default settings.
 
-The spoken digits and the ECG are read from the folder that CHALKNET_DATA names, or from ../shared/data/external.
+The spoken digits and the ECG are read from the folder that CHALKNET_DATA names, and skipped where they are absent.
 """
 
 import os

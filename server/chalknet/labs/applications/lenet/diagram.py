@@ -220,7 +220,7 @@ def _output_bars(outputs: Floats, label: int | None, entropy: bool) -> list[AnyM
         bars(x, base + height, base=base, role="faint", fill=0.3, tips=tips),
         bars(x, heights, base=base, role="before"),
         bars(x[[best]], heights[best], base=base, role="class1" if label in (None, best) else "alert", fill=1),
-        Text(np.column_stack([x, np.full(10, 0.25)]), list("0123456789"), size=15, bold=True),
+        Text(np.column_stack([x, np.full(10, 0.25)]), list("0123456789"), size=15, room=0.65, bold=True),
     ]
 
 
@@ -248,7 +248,13 @@ def network_panel(
         *layers,
         hidden.tiles(signals[-1], full=_PALE),
         *_output_bars(outputs, label, network.entropy),
-        Text([heading[:2] for heading in headings], [heading[2] for heading in headings], align="left", size=12),
+        Text(
+            [heading[:2] for heading in headings],
+            [heading[2] for heading in headings],
+            align="left",
+            size=12,
+            room=0.55,
+        ),
     ]
     return Panel(
         "network", title, bare(0, _RIGHT), bare(0, _TOP + 0.7), marks, place="stage", equal=True, height=1.2, note=note
