@@ -88,3 +88,9 @@ def test_bad_input_exits_2_with_one_line(chalknet, arguments, cause):
     code, out, error = chalknet(*arguments.split())
     assert (code, out, error.count("\n")) == (2, "", 1)
     assert cause in error
+
+
+def test_a_period_after_a_label_makes_no_new_class(chalknet, tmp_path):
+    data = table(tmp_path, "a,b,label\n1,1,rose\n2,1,rose.\n1,2,rose\n-1,-1,iris\n")
+    result = json.loads(chalknet("run", "perceptron", "--data", data, "--predict", data, "--json")[1])
+    assert result["predictions"] == ["rose", "rose", "rose", "iris"]

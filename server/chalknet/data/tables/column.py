@@ -123,7 +123,7 @@ class Column:
             if len(counts) > _MOST_SPELLINGS:
                 return None
         spellings = [cell for cell, _ in counts.most_common() if not numerals.is_missing(cell, numerals.NO_LABEL)]
-        keys: dict[str, float | str] = {cell: key_of(cell) for cell in spellings}
+        keys: dict[str, float | str] = {cell: re.sub(r"(?<=[^\W\d])\.$", "", key_of(cell)) for cell in spellings}
         shown = {cell: tidy(cell) for cell in spellings}
         if self.kind == "numbers":
             values = numerals.read_numbers("\n".join(spellings), self.mark or "point").tolist()
