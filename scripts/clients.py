@@ -105,8 +105,9 @@ class Presenter(Client):
     confirmed = 0
 
     async def enter(self, lab: str = "perceptron", key: str | None = None, **options: Any) -> Self:
-        self.key, self.screen, self.confirmed, self._numbers = key or self.key, None, 0, itertools.count(1)
+        self.key = key or self.key
         await self._connect(f"/socket?at={(self.key or '').partition('.')[0]}", **options)
+        self.screen, self.confirmed, self._numbers = None, 0, itertools.count(1)
         await self.post(type="hello", page=secrets.token_hex(6), lab=lab, key=self.key)
         await self.until(lambda: self.screen or self.latest.get("notice", {}).get("kind") in ("refused", "error"))
         self.key = self.latest.get("welcome", {}).get("key")
@@ -148,8 +149,9 @@ class Student(Client):
     view: Any = None
 
     async def join(self, code: str, **options: Any) -> Self:
-        self.view, self._previous, self._unreported = None, b"", 0
         await self._connect(f"/socket/class?at={code[0]}", **options)
+        # Only now has any earlier connection delivered its last frame.
+        self.view, self._previous, self._unreported = None, b"", 0
         await self.post(type="join", code=code, token=self.token)
         await self.until(lambda: (self.view and "part" in self.latest) or self.dismissal)
         self.token = self.latest.get("joined", {}).get("token", self.token)
