@@ -128,7 +128,7 @@ class Player:
         phase = session.transport.phase(now) if run.lab.animated else 1.0
         stage = run.lab.draw_stage(View(run.step, metrics, run.curve, session.window, phase, CROWDED_DETAIL))
         (shown,) = screen.runs
-        picture = replace(shown.picture, panels=[stage if p.id == stage.id else p for p in shown.picture.panels])
+        picture = shown.picture.replacing(stage)
         transport = replace(screen.transport, step=run.step, horizon=run.horizon)
         return replace(screen, transport=transport, runs=[replace(shown, picture=picture)])
 

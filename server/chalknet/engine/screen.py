@@ -98,18 +98,13 @@ def _draw_ghost(ghost: Timeline, window: Window | None) -> Picture:
     return draw_run(ghost, window)
 
 
-def _stage_of(picture: Picture, *, one_lab: bool) -> Panel:
-    """The lab's first large panel. Different labs have only the data in common, so then the one that holds it."""
-    large = [panel for panel in picture.panels if panel.place == "stage"]
-    return next((panel for panel in large if panel.editable and not one_lab), large[0])
-
-
 def _haunted(run: Timeline, picture: Picture, ghost: Timeline, window: Window | None) -> Picture:
     one_lab = type(run.lab) is type(ghost.lab)
     if not (one_lab or (run.lab.tasks and ghost.lab.tasks)):
         return picture
-    stage = with_ghost(_stage_of(picture, one_lab=one_lab), _stage_of(_draw_ghost(ghost, window), one_lab=one_lab))
-    return replace(picture, panels=[stage if panel.id == stage.id else panel for panel in picture.panels])
+    # Different labs have only the data in common.
+    pinned = _draw_ghost(ghost, window).stage(for_data=not one_lab)
+    return picture.replacing(with_ghost(picture.stage(for_data=not one_lab), pinned))
 
 
 def _fitted(picture: Picture, index: int, session: Session) -> Picture:
@@ -118,7 +113,7 @@ def _fitted(picture: Picture, index: int, session: Session) -> Picture:
         return picture
     side = [panel for panel in picture.panels if panel.place == "side" and index == session.focus]
     one_lab = len({type(run.lab) for run in session.runs}) == 1
-    return replace(picture, panels=[_stage_of(picture, one_lab=one_lab), *side])
+    return replace(picture, panels=[picture.stage(for_data=not one_lab), *side])
 
 
 def _transport(session: Session) -> TransportView:

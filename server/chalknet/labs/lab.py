@@ -101,7 +101,7 @@ class Lab(ABC, Generic[P, L]):
 
     def draw_stage(self, view: View) -> Panel:
         """The first stage panel alone, which a crowded server draws more often than the rest."""
-        return next(panel for panel in self.draw(view).panels if panel.place == "stage")
+        return self.draw(view).stage()
 
     def handle(self, edit: Handle) -> None:
         """Change the learner's state, as a mark or a button asks. Check the key before using it."""

@@ -1,8 +1,8 @@
 """A picture: panels of marks, the card that explains this step, and the readouts."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Literal, Self
 
 from chalknet.picture.fields import Cells, Field, Tiles
 from chalknet.picture.marks import Arrows, Boundary, Boxes, Edges, Lattice, Lines, Points, Role, Rule, Text
@@ -92,3 +92,12 @@ class Picture:
     card: Card
     readouts: Sequence[Readout] = ()
     actions: Sequence[Action] = ()
+
+    def stage(self, *, for_data: bool = False) -> Panel:
+        """The first large panel, or with `for_data` the one that holds the data, if any does."""
+        large = [panel for panel in self.panels if panel.place == "stage"]
+        return next((panel for panel in large if panel.editable and for_data), large[0])
+
+    def replacing(self, fresh: Panel) -> Self:
+        """With `fresh` in place of the panel that has its id."""
+        return replace(self, panels=[fresh if panel.id == fresh.id else panel for panel in self.panels])

@@ -14,8 +14,7 @@ _DRAWINGS_ON_A_PHONE = 24
 
 def main_panel(picture: Picture) -> Panel:
     """The one that students tap and draw on."""
-    stages = [panel for panel in picture.panels if panel.place == "stage"]
-    return next((panel for panel in stages if panel.editable), stages[0])
+    return picture.stage(for_data=True)
 
 
 class Overlay:
