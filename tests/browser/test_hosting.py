@@ -55,10 +55,15 @@ def site(tmp_path):
 
 
 def test_each_class_reaches_its_own_server(site, new_page, tmp_path):
-    # The second goes to the other server, which has fewer connections.
-    presenters = [new_page(ignore_https_errors=True) for _ in range(2)]
-    for presenter in presenters:
-        open_lab(presenter, site, "perceptron")
+    # A room goes to the server with fewer connections. Files still loading count too, so it may take a few rooms.
+    by_server = {}
+    for _ in range(6):
+        page = new_page(ignore_https_errors=True)
+        open_lab(page, site, "perceptron")
+        by_server.setdefault(page.evaluate("sessionStorage['chalknet-room'][0]"), page)
+        if len(by_server) == 2:
+            break
+    presenters = list(by_server.values())
     keys = [presenter.evaluate("sessionStorage['chalknet-room']") for presenter in presenters]
     assert sorted(key[:2] for key in keys) == ["A.", "B."]
     start = presenters[0].evaluate("shown.setup.data.count")
